@@ -27,11 +27,15 @@ def write_assets(app: Sphinx) -> None:
 def choose_scripts(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None
 ) -> None:
-    """Load the figures' scripts only where there is a figure, and drop those of Thebe, which is unused."""
+    """Load the figures' scripts only where there is a figure.
+
+    Jupyter Book also lists Thebe's, which is unused, and all the data that figures load on demand.
+    """
     context["script_files"][:] = [
         script
         for script in context["script_files"]
         if "thebe" not in f"{script.filename}{script.attributes.get('body')}".lower()
+        and not str(script.filename).startswith("_static/data/")
     ]
     if "alpine-figure" in context.get("body", ""):
         app.add_css_file("alpine.css")

@@ -48,6 +48,18 @@ def test_pages_and_site_are_small(site):
     assert sum(sizes.values()) < 50e6
 
 
+def test_weights_are_loaded_only_when_they_are_needed(visit, site):
+    def loaded(page):
+        return page.locator("script[src*='_static/data/']")
+
+    expect(loaded(visit(f"{site['http']}/bibliography.html"))).to_have_count(0)
+    page = first_page(visit, site["http"])
+    size = drawn(page.locator(FIGURE).first).get_by_role("slider", name="Graph size")
+    expect(loaded(page)).to_have_count(1)
+    size.hover(position={"x": 2, "y": 10})
+    expect(loaded(page)).to_have_count(2)
+
+
 def first_page(visit, address, width=1400):
     page = visit(f"{address}/index.html", width)
     expect(page.locator("article h1").first).to_be_visible()
