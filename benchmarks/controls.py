@@ -1,53 +1,87 @@
-"""Milliseconds from moving a control of the built book until its figure is redrawn."""
+"""Milliseconds from working a control of the built book until the frame that shows its result is painted."""
 
+import argparse
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 SITE = Path(__file__).resolve().parents[1] / "_build" / "html"
+TARGET = 100
 
-# Moves each slider and choice of a figure to its two ends. Painting the pixels is outside the time.
-MOVES = """async figure => {
+# A slider or a menu goes to its last, middle and first value; all else is clicked. With `hover`, the
+# pointer gets there 300 ms earlier. Of a row of more than six alike, such as tokens, six stand in.
+MOVES = """async (figure, hover) => {
   const pause = ms => new Promise(resume => setTimeout(resume, ms));
-  const settled = async () => {
-    do await pause(0); while (figure.dataset.state !== "drawn" || figure.querySelector("[aria-busy=true]"));
+  const painted = async () => {
+    do await new Promise(requestAnimationFrame);
+    while (figure.dataset.state !== "drawn" || figure.querySelector("[aria-busy=true]"));
+    await pause(0);
   };
   figure.scrollIntoView({behavior: "instant"});
-  await settled();
+  await painted();
+  const fields = () => [...figure.querySelectorAll("input, select, button")];
   const moves = [];
-  for (const field of figure.querySelectorAll("input[type=range], input[type=radio]")) {
-    for (const value of field.type === "range" ? [field.min, field.max] : [null]) {
-      await pause(50);
+  for (let i = 0; i < fields().length; i++) {
+    const field = fields()[i], row = field.closest(".alpine-buttons, .alpine-tokens");
+    if (row && [...row.querySelectorAll("input, button")].indexOf(field) > 5) continue;
+    const last = field.type === "range" ? Number(field.max) : field.options?.length - 1;
+    const name = field.ariaLabel ?? (field.closest("label")?.querySelector("span") ?? field).textContent;
+    for (const index of Number.isNaN(last) ? [null] : new Set([last, last >> 1, 0])) {
+      const {left, width} = field.getBoundingClientRect();
+      const clientX = left + (width * index / last || 0);
+      if (hover) field.dispatchEvent(new PointerEvent("pointermove", {clientX}));
+      await pause(300);
       const start = performance.now();
-      if (value === null) field.click();
-      else (field.value = value), field.dispatchEvent(new Event("input"));
-      await settled();
-      moves.push(performance.now() - start);
+      if (index === null) field.click();
+      else {
+        field[field.options ? "selectedIndex" : "value"] = index;
+        for (const kind of ["input", "change"]) field.dispatchEvent(new Event(kind));
+      }
+      await painted();
+      moves.push({control: `${name} ${index ?? ""}`, ms: performance.now() - start});
     }
   }
   return moves;
 }"""
 
 
+def moves(page: Page, path: Path, hover: bool) -> Iterator[dict[str, Any]]:
+    """Open a page afresh, and work every control of each figure."""
+    page.goto(path.as_uri())
+    page.evaluate("globalThis.MathJax?.startup?.promise")
+    for number, figure in enumerate(page.locator("figure.alpine-figure:visible").all()):
+        for order, move in enumerate(figure.evaluate(MOVES, hover)):
+            yield {"page": path.stem, "figure": number, "move": order} | move
+
+
 def main() -> None:
-    rows = []
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.controls", description=__doc__)
+    parser.add_argument("chapters", nargs="*", help="by default all")
+    parser.add_argument("--site", type=Path, default=SITE)
+    parser.add_argument("--visits", type=int, default=3, help="a move's time is its median over these")
+    parser.add_argument("--touch", action="store_true", help="no pointer comes first, as on a phone")
+    options = parser.parse_args()
+    names = options.chapters or sorted(path.stem for path in options.site.glob("_sources/*.ipynb"))
+    rows: list[dict[str, Any]] = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium")
         )
-        page = browser.new_page(viewport={"width": 1400, "height": 900})
-        page.route(lambda url: not url.startswith(("file:", "blob:", "data:")), lambda route: route.abort())
-        for notebook in sorted(SITE.glob("_sources/*.ipynb")):
-            page.goto((SITE / f"{notebook.stem}.html").as_uri())
-            for figure in page.locator("figure.alpine-figure:visible:has(input)").all():
-                rows += [{"page": notebook.stem, "ms": ms} for ms in figure.evaluate(MOVES)]
-    times = pd.DataFrame(rows)
-    times = pd.concat([times, times.assign(page="(all)")]).groupby("page")["ms"]
-    table = times.agg(moves="size", median="median", slowest="max", over_100=lambda ms: (ms > 100).sum())
-    print(table.round().to_string())
+        for name in names * options.visits:
+            page = browser.new_page(viewport={"width": 1400, "height": 900})
+            page.route(lambda url: not url.startswith(("file:", "blob:", "data:")), lambda r: r.abort())
+            rows += moves(page, options.site.resolve() / f"{name}.html", not options.touch)
+            page.close()
+    each = pd.DataFrame(rows).groupby(["page", "figure", "move"], as_index=False)
+    times = each.agg(control=("control", "first"), ms=("ms", "median"))
+    pages = pd.concat([times, times.assign(page="(all)")]).groupby("page")["ms"]
+    table = pages.agg(moves="size", median="median", slowest="max", over=lambda ms: (ms > TARGET).sum())
+    print(table.round().to_string(), times.nlargest(12, "ms").round().to_string(index=False), sep="\n\n")
 
 
 if __name__ == "__main__":

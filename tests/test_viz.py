@@ -87,9 +87,9 @@ def test_nodes_have_places_of_their_own_and_a_dag_points_right(graph):
 
 def test_a_step_that_is_not_an_edge_is_marked():
     graph = random_dag(3, 1)
-    traces = {trace.name: trace for trace in viz.draw_graph(graph, path=["0", 2, 1]).data}
-    assert list(traces["path"].x[:2]) == list(viz.positions(graph)[[0, 2], 0])
-    assert list(traces["not an edge"].x[:2]) == list(viz.positions(graph)[[2, 1], 0])
+    lines = {shape.name: shape.path for shape in viz.draw_graph(graph, path=["0", 2, 1]).layout.shapes}
+    for name, step in {"path": [0, 2], "not an edge": [2, 1]}.items():
+        assert lines[name] == "M{:g},{:g}L{:g},{:g}".format(*viz.positions(graph)[step].ravel())
 
 
 def test_literal_text_survives_markdown():

@@ -2,7 +2,7 @@
 
 from alpine_core.viz import probes, theory
 from alpine_core.viz.charts import bars, lines
-from alpine_core.viz.claims import VERDICT_COLOURS, verdict_bars, verdicts
+from alpine_core.viz.claims import VERDICT_COLOURS, verdict_bars, verdict_totals, verdicts
 from alpine_core.viz.controls import Choice, Slider
 from alpine_core.viz.matrices import heatmap
 from alpine_core.viz.networks import draw_graph
@@ -39,5 +39,6 @@ __all__ = [
     "table",
     "theory",
     "verdict_bars",
+    "verdict_totals",
     "verdicts",
 ]

@@ -1,7 +1,8 @@
-"""Diagrams of boxes and lines: a formula's tree, and the skeleton of a join-chain network."""
+"""Diagrams of boxes and lines: a formula's tree, the skeleton of a join-chain network, and a GPT."""
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import count
+from math import nan
 from typing import Any
 
 import plotly.graph_objects as go
@@ -9,6 +10,7 @@ import plotly.graph_objects as go
 from alpine_core.viz.theme import COLOURS, canvas, plain
 
 Point = tuple[float, float]
+Line = tuple[Sequence[Point], bool, str]
 
 
 def _box(at: Point, text: str, colour: str | None = "blue") -> dict[str, Any]:
@@ -25,16 +27,27 @@ def _box(at: Point, text: str, colour: str | None = "blue") -> dict[str, Any]:
     }
 
 
-def _line(points: Sequence[Point], lit: bool = False, dash: str = "solid") -> dict[str, Any]:
-    x, y = zip(*points, strict=True)
-    line = {"color": COLOURS["orange" if lit else "grey"], "width": 2.6 if lit else 1.3, "dash": dash}
-    return {"type": "scatter", "x": x, "y": y, "mode": "lines", "line": line, "hoverinfo": "skip"}
+def _line(points: Sequence[Point], lit: bool = False, dash: str = "solid") -> Line:
+    return points, lit, dash
 
 
-def _diagram(lines: list[Any], boxes: list[Any], title: str, top: float, height: int) -> go.Figure:
+def _traces(lines: Sequence[Line]) -> list[dict[str, Any]]:
+    """One trace for all the lines of a style, since plotly spends milliseconds on each trace."""
+    styles: dict[tuple[bool, str], list[Point]] = {}
+    for points, lit, dash in lines:
+        styles.setdefault((lit, dash), []).extend([*points, (nan, nan)])
+    traces = []
+    for (lit, dash), joined in styles.items():
+        x, y = zip(*joined, strict=True)
+        line = {"color": COLOURS["orange" if lit else "grey"], "width": 2.6 if lit else 1.3, "dash": dash}
+        traces.append({"type": "scatter", "x": x, "y": y, "mode": "lines", "line": line, "hoverinfo": "skip"})
+    return traces
+
+
+def _diagram(lines: list[Line], boxes: list[Any], title: str, top: float, height: int) -> go.Figure:
     hidden = {"visible": False, "fixedrange": True}
     return canvas(
-        lines,
+        _traces(lines),
         title,
         annotations=boxes,
         xaxis=hidden | {"range": [0, 1]},
@@ -105,3 +118,25 @@ def draw_join_network(
         boxes += [_box((side, low + 1), "skip", None), _box((middle, high), "aggregate: ∧", colour(layer))]
     boxes.append(_box((middle, top), "feed-forward: P(x)", colour(len(heads) + 1)))
     return _diagram(lines, boxes, title, top, height)
+
+
+def draw_transformer(tokens: Sequence[str], stages: Sequence[str], *, lit: str = "") -> go.Figure:
+    """A one-layer GPT that reads all but the last of `tokens`, and guesses the next at each position.
+
+    Args:
+        tokens: a sentence.
+        stages: what to call the embedding, attention, the feed-forward network and the output.
+        lit: the stage to highlight.
+    """
+    places = [0.3 + 0.7 * (i + 0.5) / (len(tokens) - 1) for i in range(len(tokens) - 1)]
+    vectors = ["▮▮▮"] * len(places)
+    rows = [vectors, vectors, vectors, [f"{token}?" for token in tokens[1:]]]
+    lines, boxes = [], [_box((0.14, 0), "tokens", None)]
+    boxes += [_box((x, 0), token, "grey") for x, token in zip(places, tokens, strict=False)]
+    for level, (stage, texts) in enumerate(zip(stages, rows, strict=True), 1):
+        boxes.append(_box((0.14, level - 0.5), stage, "orange" if stage == lit else None))
+        for i, (x, text) in enumerate(zip(places, texts, strict=True)):
+            boxes.append(_box((x, level), text, "orange" if stage == lit else "blue"))
+            sources = places[: i + 1] if level == 2 else [x]
+            lines += [_line([(source, level - 1), (x, level)], stage == lit) for source in sources]
+    return _diagram(lines, boxes, "", len(stages), 320)

@@ -81,6 +81,7 @@ def _key(name: str, colour: str, symbol: str) -> dict[str, Any]:
         "mode": "markers",
         "name": plain(name),
         "marker": marker,
+        "meta": "key",
     }
 
 
@@ -131,7 +132,7 @@ def heatmap(
         boxed_name: what an outline means.
         annotate: a format such as ".2f" to write each value in its cell, or a matrix of texts.
         link: a cell is a pair of nodes, in this direction; pointing at it lights the pair in each
-            `draw_graph` panel of the same figure.
+            `draw_graph` panel of the same figure, and its cell in each linked heatmap.
     """
     require(
         np.ndim(values) == 2 and np.size(values), f"a heatmap needs a matrix, not shape {np.shape(values)}"
@@ -184,7 +185,6 @@ def heatmap(
         yaxis=_axis(y, row_labels, bool(link)) | {"range": [height - 0.5, -0.5]},
         shapes=shapes,
         showlegend=bool(keys),
-        legend={"itemclick": False, "itemdoubleclick": False},
         meta={
             "cells": cells | {"words": hover, "link": link},
             "aspect": float(np.clip(height / width, 0.2, 1.3)),

@@ -14,7 +14,7 @@ from alpine_core.viz.placement import positions
 from alpine_core.viz.theme import COLOURS, SERIES, canvas, plain
 
 LABELLED = 40  # nodes; a larger graph names its nodes on hover
-ARROWED = 150  # edges; more arrowheads than this would hide the nodes
+LANDMARKS = 8  # and names this many anyway, unless its labels are mere numbers
 
 Node = int | str
 """A node's number, or its label."""
@@ -27,20 +27,35 @@ def _number(graph: Graph, node: Node) -> int:
     return int(node)
 
 
-def _arrows(ends: NDArray[Any], name: str, colour: str, size: float, **line: Any) -> dict[str, Any]:
-    """Arrows between `ends` (arrows, 2, 2) that stop short of nodes `size` pixels wide."""
-    points = np.concatenate([ends, np.full((len(ends), 1, 2), np.nan)], axis=1).reshape(-1, 2)
-    head = {"symbol": "arrow", "angleref": "previous", "standoff": size / 2, "color": colour, "opacity": 1}
+def _edges(ends: NDArray[Any], name: str, colour: str, **line: Any) -> dict[str, Any]:
+    """Lines between `ends` (edges, 2, 2), as one shape. `js/plots/network.js` gives them their arrowheads."""
     return {
-        "type": "scatter",
-        "x": points[:, 0],
-        "y": points[:, 1],
-        "mode": "lines+markers",
-        "line": {"color": colour, **line},
-        "marker": head | {"size": [0, 7 + 2 * line["width"], 0] * len(ends), "line": {"width": 0}},
+        "type": "path",
+        "path": "".join(f"M{a:g},{b:g}L{c:g},{d:g}" for a, b, c, d in ends.reshape(-1, 4).tolist()),
+        "line": {"color": COLOURS[colour], **line},
+        "layer": "below",
         "name": plain(name),
         "showlegend": bool(name),
+    }
+
+
+def _landmarks(graph: Graph, xy: NDArray[Any]) -> dict[str, Any]:
+    """The names of up to `LANDMARKS` of the busiest nodes, far enough apart to be read."""
+    chosen: list[int] = []
+    for node in np.argsort(-(graph.adjacency.sum(0) + graph.adjacency.sum(1)), kind="stable"):
+        if len(chosen) < LANDMARKS and (abs(xy[chosen] - xy[node]) > (0.3, 0.07)).any(axis=1).all():
+            chosen.append(int(node))
+    x, y = xy[chosen].T
+    return {
+        "type": "scatter",
+        "x": x,
+        "y": y,
+        "mode": "text",
+        "text": [plain(graph.labels[node][:24]) for node in chosen],
+        "textposition": np.select([x < 0.15, x > 0.85], ["top right", "top left"], "top center").tolist(),
+        "textfont": {"size": 12, "weight": 600},
         "hoverinfo": "skip",
+        "showlegend": False,
     }
 
 
@@ -69,14 +84,11 @@ def draw_graph(
     inside = labelled and max(map(len, graph.labels)) <= 2
     size = 22 if inside else 11 if graph.nodes <= 120 else 6
 
-    traces, shapes = [], []
-    ends = xy[np.argwhere(graph.adjacency)]
-    if graph.edges > ARROWED:  # one path draws far faster than a line for each edge
-        strokes = "".join(f"M{a:g},{b:g}L{c:g},{d:g}" for a, b, c, d in ends.reshape(-1, 4).tolist())
-        line = {"color": COLOURS["grey"], "width": float(np.clip(14 / graph.edges**0.5, 0.1, 0.8))}
-        shapes.append({"type": "path", "path": strokes, "line": line, "opacity": 0.6, "layer": "below"})
-    elif graph.edges:
-        traces.append(_arrows(ends, "", COLOURS["grey"], size, width=1))
+    traces: list[dict[str, Any]] = []
+    shapes = []
+    if graph.edges:
+        width = float(np.clip(11 / graph.edges**0.5, 0.1, 1))
+        shapes.append(_edges(xy[np.argwhere(graph.adjacency)], "", "grey", width=width) | {"opacity": 0.8})
 
     walk = [_number(graph, node) for node in path]
     marked = [
@@ -87,7 +99,8 @@ def draw_graph(
         marked.append((name, [(_number(graph, a), _number(graph, b)) for a, b in pairs], colour, "solid"))
     for name, steps, colour, dash in marked:
         if steps:
-            traces.append(_arrows(xy[np.array(steps)], name, COLOURS[colour], size, width=2.6, dash=dash))
+            width = float(np.clip(14 / len(steps) ** 0.5, 0.5, 2.6))
+            shapes.append(_edges(xy[np.array(steps)], name, colour, width=width, dash=dash))
 
     groups = [("", list(range(graph.nodes)), "blue")]
     for (name, members), colour in zip((nodes or {}).items(), cycle(SERIES[1:])):
@@ -110,8 +123,11 @@ def draw_graph(
                 "name": plain(name),
                 "showlegend": bool(name),
                 "cliponaxis": False,
+                "meta": "nodes",
             }
         )
+    if not labelled and not all(label.isdigit() for label in graph.labels):
+        traces.append(_landmarks(graph, xy))
     margin = 0.14 if labelled and not inside else 0.05
     return canvas(
         traces,
@@ -119,6 +135,6 @@ def draw_graph(
         xaxis={"visible": False, "range": [-margin, 1 + margin], "fixedrange": True},
         yaxis={"visible": False, "range": [-0.06, 1.08], "fixedrange": True},
         shapes=shapes,
-        showlegend=any(trace["showlegend"] for trace in traces),
+        showlegend=any(item["showlegend"] for item in (*traces, *shapes)),
         meta={"nodes": {"labels": graph.labels, "at": xy.tolist(), "size": size}},
     )

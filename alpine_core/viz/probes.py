@@ -34,8 +34,8 @@ PROBES = {
     "loss": "training loss",
     "accuracy": "accuracy",
     "target_attention": "attention on the target",
-    "edge_gap": "weight gap in W^M′",
-    "edge_auc": "AUC of edges in W^M′",
+    "edge_gap": "weight gap in Wᴹ′",
+    "edge_auc": "AUC of edges in Wᴹ′",
     "observed_auc": "AUC of observed pairs",
     "unobserved_auc": "AUC of unobserved pairs",
 }
@@ -75,9 +75,14 @@ def graph_among(graph: Graph, nodes: Nodes = 20, /, **options: Any) -> go.Figure
 
 
 def adjacency_map(
-    weights: Array, graph: Graph, nodes: Nodes = 20, *, limits: Limits = None, title: str = "W^M′"
+    weights: Array,
+    graph: Graph,
+    nodes: Nodes = 20,
+    *,
+    limits: Limits = None,
+    title: str = "Wᴹ′, the adjacency part",
 ) -> go.Figure:
-    """Figure 5: W^M′ with the true edges boxed. `weights` is the matrix, or a snapshot of its first nodes."""
+    """Figure 5: Wᴹ′ with the true edges boxed. `weights` is the matrix, or a snapshot of its first nodes."""
     cells, part = _crop(graph, nodes)
     return heatmap(
         weights[cells],
@@ -122,9 +127,9 @@ def reachability_map(
     nodes: Nodes = 20,
     *,
     limits: Limits = None,
-    title: str = "W^V′",
+    title: str = "Wⱽ′, the reachability part",
 ) -> go.Figure:
-    """W^V′, or a snapshot of it, with the observed pairs boxed and each cell's kind named."""
+    """Wⱽ′, or a snapshot of it, with the observed pairs boxed and each cell's kind named."""
     cells, kinds, axes = _pair_map(graph, observed, nodes)
     return heatmap(
         weights[cells],
@@ -173,10 +178,13 @@ def degree_bars(table: pd.DataFrame, *, by: str = "planner", title: str = "") ->
     )
     ticks = counts.groupby(table["degree"], sort=False).unique()
     aliases = {
-        degree: f"{degree}<br>{words[0].replace(' ', '<br>')}" if len(words) == 1 else degree
+        degree: f"<b>{degree}</b><br>({words[0].rpartition(' ')[0].replace('no', '0')})"
+        if len(words) == 1
+        else degree
         for degree, words in ticks.items()
     }
-    return figure.update_xaxes(labelalias=aliases, tickangle=0)
+    axis = "degree (number of pairs)" if ticks.map(len).min() == 1 else "degree"
+    return figure.update_xaxes(labelalias=aliases, tickangle=0, title_text=axis)
 
 
 def error_bars(table: pd.DataFrame, *, x: str = "planner", title: str = "") -> go.Figure:
@@ -197,12 +205,12 @@ def over_training(
 
 
 def mean_weights(history: pd.DataFrame, *, title: str = "") -> go.Figure:
-    """Figure 6(a): the mean of W^V′ over training, for each of `PAIR_KINDS` that the graph has."""
+    """Figure 6(a): the mean of Wⱽ′ over training, for each of `PAIR_KINDS` that the graph has."""
     columns = ["unreachable_weight", "observed_weight", "unobserved_weight"]
     named = history.rename(columns=dict(zip(columns, PAIR_KINDS, strict=True)))
-    data = named.melt("step", list(PAIR_KINDS), "kind", "mean of W^V′").dropna()
+    data = named.melt("step", list(PAIR_KINDS), "kind", "mean of Wⱽ′").dropna()
     colours = dict(zip(PAIR_KINDS, ("grey", "blue", "orange"), strict=True))
-    return lines(data, "step", "mean of W^V′", by="kind", colours=colours, title=title)
+    return lines(data, "step", "mean of Wⱽ′", by="kind", colours=colours, title=title)
 
 
 def accuracy_grid(table: pd.DataFrame, *, limits: Limits = None, title: str = "") -> go.Figure:

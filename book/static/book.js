@@ -5,3 +5,6 @@ addEventListener("load", async () => {
     if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
   }
 });
+
+// The theme's icons are all in place by then. Their script would search each redrawn figure for more.
+addEventListener("load", () => globalThis.FontAwesome?.dom.unwatch());

@@ -139,3 +139,39 @@ def test_a_new_component_is_one_module_and_loads_data_on_demand(visit, tmp_path,
     assert page.evaluate("'alpineData' in globalThis") == inline
     page.get_by_role("button").click()
     expect(page.locator(".alpine-readout")).to_have_text("1: 1; 1x2: -1 2; 3: 0.5 -3 Infinity")
+
+
+def test_linked_heatmaps_mark_each_others_cell(open_figure):
+    maps = [
+        viz.heatmap(np.eye(3), rows="abc", columns="abc", link=link)
+        for link in ("row to column", "column to row")
+    ]
+    figure = open_figure(viz.panels(*maps), "Two.")
+    figure.locator(".alpine-cells").first.press("ArrowDown")
+    marked = "all => all.map(plot => plot.layout.shapes.map(box => [box.y0 + 0.5, box.x0 + 0.5]))"
+    assert figure.locator(".js-plotly-plot").evaluate_all(marked) == [[[1, 0]], [[0, 1]]]
+
+
+@pytest.mark.parametrize("nodes", [12, 300])
+def test_a_node_is_named_where_its_edge_ends(open_figure, nodes):
+    graph = Graph(tuple(map(str, range(nodes))), np.eye(nodes, k=1, dtype=bool))
+    at = np.random.default_rng(0).random((nodes, 2)) / 2
+    at[-1] = 0.9
+    figure = open_figure(viz.draw_graph(graph, at=at), "A chain.")
+    edges = figure.locator(".alpine-under > *").first.bounding_box()
+    figure.page.mouse.move(edges["x"] + edges["width"], edges["y"])
+    expect(figure.locator(".hovertext")).to_have_text(f"node {nodes - 1}")
+
+
+def test_a_heatmap_leaves_room_for_long_labels(open_figure):
+    names = [f"a rather long name {i}" for i in range(12)]
+    figure = open_figure(viz.heatmap(np.eye(12) - 1000, rows=names, columns=names), "Long.")
+    outside = """plot => {
+      const room = plot.getBoundingClientRect();
+      return [...plot.querySelectorAll("text")].filter(text => {
+        const box = text.getBoundingClientRect();
+        return box.left < room.left - 1 || box.right > room.right + 1 || box.bottom > room.bottom + 1;
+      }).map(text => text.textContent);
+    }"""
+    assert figure.locator(".xtick").count() == 12
+    assert figure.locator(".js-plotly-plot").evaluate(outside) == []

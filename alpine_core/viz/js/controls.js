@@ -1,7 +1,10 @@
 // Native inputs, so that the keyboard and screen readers work. Each calls `onChange(index)`.
 import { element } from "./dom.js";
 
-export function slider({ label, names, start = 0 }, onChange) {
+const LINGER = 50; // milliseconds; a pointer that only passes over a value does not mean it
+
+/** `onNear(index)` hears of the values that the reader may choose next: under the pointer, or a key away. */
+export function slider({ label, names, start = 0 }, onChange, onNear) {
   const shown = element("span", { class: "alpine-value", "aria-hidden": "true" });
   shown.style.minWidth = `${Math.max(...names.map((name) => name.length))}ch`;
   const input = element("input", { type: "range", min: 0, max: names.length - 1, value: start });
@@ -13,6 +16,17 @@ export function slider({ label, names, start = 0 }, onChange) {
     name();
     onChange(input.valueAsNumber);
   });
+  if (onNear) {
+    let timer;
+    input.addEventListener("pointermove", ({ offsetX }) => {
+      const share = Math.max(0, Math.min(1, offsetX / input.clientWidth));
+      clearTimeout(timer);
+      timer = setTimeout(onNear, LINGER, Math.round(share * (names.length - 1)));
+    });
+    input.addEventListener("keyup", () => {
+      for (const index of [input.valueAsNumber + 1, input.valueAsNumber - 1]) names[index] && onNear(index);
+    });
+  }
   name();
   return element(
     "label",

@@ -8,3 +8,8 @@ export function element(tag, attributes = {}, ...children) {
   made.append(...children);
   return made;
 }
+
+/** A verdict, framed in a colour of the palette. */
+export function badge(text, colour) {
+  return element("span", { class: "alpine-badge", style: `--badge: var(--alpine-${colour})` }, text);
+}

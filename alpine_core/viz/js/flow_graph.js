@@ -1,13 +1,7 @@
 // A small DAG whose edges swell with the chance that a walk takes them.
+import { shape } from "./svg.js";
 
 const WIDTH = 380, HEIGHT = 210, RADIUS = 11, MARGIN = 17;
-
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children);
-  return made;
-}
 
 /** `at` holds each node's place in the unit square. */
 export function flowGraph({ labels, edges, at }) {

@@ -3,6 +3,9 @@
 /** [light, dark] by name. The bundle fills it from theme.py. */
 export const palette = {};
 
+export const FONT = "system-ui, -apple-system, 'Segoe UI', sans-serif";
+export const MARGIN = { l: 8, r: 12, t: 10, b: 8 };
+
 const system = matchMedia("(prefers-color-scheme: dark)");
 
 export function isDark() {
@@ -54,13 +57,13 @@ export function template() {
     title: { standoff: 8 },
   };
   return {
-    data: { heatmap: [{ colorbar: { thickness: 9, outlinewidth: 0, xpad: 4, ypad: 0, nticks: 6 } }] },
+    data: { heatmap: [{ colorbar: { thickness: 9, outlinewidth: 0, x: 1, xpad: 8, ypad: 0, nticks: 6 } }] },
     layout: {
-      font: { family: "system-ui, -apple-system, 'Segoe UI', sans-serif", size: 12, color: ink },
+      font: { family: FONT, size: 12, color: ink },
       colorway: ["blue", "orange", "green", "purple", "red", "sky"].map(colour),
       paper_bgcolor: clear,
       plot_bgcolor: clear,
-      margin: { l: 8, r: 12, t: 10, b: 8 },
+      margin: MARGIN,
       xaxis: { ...axis, showline: true, showgrid: false },
       yaxis: axis,
       legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", tracegroupgap: 0, traceorder: "normal" },

@@ -1,16 +1,24 @@
 // Reads what wire.py writes.
 import { element } from "./dom.js";
 
-function decodeArray({ $array, offset, shape }, buffer) {
-  const Type = globalThis[`${$array[0].toUpperCase()}${$array.slice(1)}Array`];
-  const length = shape.reduce((a, b) => a * b, 1);
-  if ($array !== "float16") return { data: new Type(buffer, offset, length), shape };
-  const data = Float32Array.from(new Uint16Array(buffer, offset, length), (bits) => {
-    const exponent = (bits >> 10) & 31, fraction = (bits & 1023) / 1024;
-    const size = exponent ? (1 + fraction) * 2 ** (exponent - 15) : fraction * 2 ** -14;
-    return (bits >> 15 ? -1 : 1) * (exponent < 31 ? size : fraction ? NaN : Infinity);
+let halves; // the value of each float16, by its bits
+
+function widen(bits) {
+  halves ??= new Float32Array(1 << 16).map((_, half) => {
+    const exponent = (half >> 10) & 31, fraction = (half & 1023) / 1024;
+    const size = (exponent ? 1 + fraction : 2 * fraction) * (1 << exponent) / 2 ** 15;
+    return (half >> 15 ? -1 : 1) * (exponent < 31 ? size : fraction ? NaN : Infinity);
   });
-  return { data, shape };
+  const data = new Float32Array(bits.length);
+  for (let i = 0; i < bits.length; i++) data[i] = halves[bits[i]];
+  return data;
+}
+
+function decodeArray({ $array, offset, shape }, buffer) {
+  const length = shape.reduce((a, b) => a * b, 1);
+  if ($array === "float16") return { data: widen(new Uint16Array(buffer, offset, length)), shape };
+  const Type = globalThis[`${$array[0].toUpperCase()}${$array.slice(1)}Array`];
+  return { data: new Type(buffer, offset, length), shape };
 }
 
 /** Decode a packed value. Each numpy array becomes `{data, shape}`, with `data` a flat typed array. */

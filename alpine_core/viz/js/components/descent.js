@@ -76,11 +76,11 @@ export function mount(root, props) {
     );
   };
   const byCurrent = weightGrid(
-    { title: "W^M", axes: "row: current node; column: next node", labels, limit: LIMIT },
+    { title: "Wᴹ", axes: "row: current node; column: next node", labels, limit: LIMIT },
     pointer("byCurrent", (cell) => cell, (i, k) => WORDS.edge[edgeKind(i, k)]),
   );
   const byTarget = weightGrid(
-    { title: "W^V", axes: "row: target; column: next node", labels, limit: LIMIT },
+    { title: "Wⱽ", axes: "row: target; column: next node", labels, limit: LIMIT },
     pointer("byTarget", (cell) => cell.toReversed(), (j, k) => WORDS.pair[pairKind(j, k)]),
   );
 

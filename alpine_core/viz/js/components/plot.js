@@ -1,6 +1,10 @@
 // A plotly figure, sized to its panel and coloured for the theme.
-import { cursor, describe, lights } from "../cells.js";
 import { element } from "../dom.js";
+import { cursor, describe, lights, locate } from "../plots/cells.js";
+import { fit } from "../plots/fit.js";
+import { liftKeys } from "../plots/keys.js";
+import { liftNetwork } from "../plots/network.js";
+import { shape } from "../svg.js";
 import { template, themed } from "../theme.js";
 import { rows } from "../wire.js";
 
@@ -27,24 +31,20 @@ function expand(value, isColour = false) {
   );
 }
 
-function size({ meta, height, showlegend }, room) {
-  if (meta?.aspect) {
-    const width = Math.min(room, meta.aspect < 0.7 ? 760 : 520);
-    return { width, height: height ?? Math.round((width - 85) * meta.aspect + (showlegend ? 85 : 60)) };
-  }
-  const [least, most] = meta?.nodes ? [340, 440] : [300, 360];
-  return { width: room, height: height ?? Math.round(Math.min(most, Math.max(least, room * 0.6))) };
-}
-
 export async function mount(root, props, context) {
-  const plot = element("div");
-  root.append(plot);
-  let content = props, meta = {}, shapes = [], room = 0, at = [0, 0], marked = false;
+  const plot = element("div"), keys = element("div", { class: "alpine-legend" });
+  const under = shape("svg", { class: "alpine-under", "aria-hidden": true });
+  root.append(under, plot, keys);
+  let content = props, meta = {}, shapes = [], room = 0, at = [0, 0], marked = false, pointing = false;
 
   async function draw() {
     room = root.clientWidth;
-    const { data, layout } = expand(content);
-    meta = layout.meta ?? {};
+    const figure = expand(content);
+    meta = figure.layout.meta ?? {};
+    Object.assign(figure.layout, fit(figure, room || 600));
+    keys.replaceChildren(...meta.cells || meta.nodes ? liftKeys(figure) : []);
+    under.replaceChildren(...meta.nodes ? liftNetwork(figure) : []);
+    const { data, layout } = figure;
     shapes = layout.shapes ?? [];
     marked = false;
     if (meta.cells?.kinds.length) {
@@ -56,8 +56,8 @@ export async function mount(root, props, context) {
     root.setAttribute("role", "group");
     root.setAttribute("aria-label", meta.cells ? "Heatmap: the arrow keys read its cells" : "Plot");
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom"; // a finger must scroll the page
-    const look = { ...size(layout, room || 600), meta: undefined, template: template() };
-    plot.style.width = `${look.width}px`;
+    const look = { meta: undefined, template: template() };
+    plot.style.width = `${layout.width}px`;
     await globalThis.Plotly.react(plot, data, { dragmode, ...layout, ...look }, CONFIG);
   }
 
@@ -70,7 +70,9 @@ export async function mount(root, props, context) {
     const { words, pair } = describe(plot.data[0], meta.cells, row, column, content.data[0].z.exact ?? true);
     at = [row, column];
     context.say(words);
+    pointing = true;
     context.point(pair);
+    pointing = false;
   }
 
   function leave() {
@@ -97,7 +99,12 @@ export async function mount(root, props, context) {
   plot.addEventListener("mouseleave", leave);
   root.addEventListener("keydown", onKey);
   root.addEventListener("blur", leave);
-  context.onPoint((pair) => meta.nodes && mark(lights(meta.nodes, pair)));
+  context.onPoint((pair) => {
+    if (meta.nodes) mark(lights(meta.nodes, pair));
+    if (!meta.cells?.link || pointing) return;
+    const cell = locate(meta.cells, pair);
+    mark(cell ? [cursor(...cell)] : []);
+  });
   const resized = new ResizeObserver(() => root.clientWidth && root.clientWidth !== room && draw());
   resized.observe(root);
   return {

@@ -1,14 +1,15 @@
-import { element } from "../dom.js";
+import { badge, element } from "../dom.js";
 
 const WIDE = 40; // a table with a longer text than this becomes one card for each row on a phone
+const SHORT = 10; // a text up to this long stays on one line
 
 export function mount(root, { columns, numeric, rows, badges }) {
   const colours = new Map(badges);
   const kind = (i) => numeric[i] && "alpine-number";
+  const content = (text) => colours.has(text) ? badge(text, colours.get(text)) : text;
   const cell = (text, i) => {
-    const badge = colours.has(text) &&
-      element("span", { class: "alpine-badge", style: `--badge: var(--alpine-${colours.get(text)})` }, text);
-    return element("td", { class: kind(i), "data-label": columns[i] }, badge || text);
+    const style = text.length <= SHORT && "white-space: nowrap";
+    return element("td", { class: kind(i), "data-label": columns[i], style }, content(text));
   };
   const head = element(
     "tr",

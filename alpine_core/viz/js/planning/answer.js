@@ -1,5 +1,5 @@
 // An answer laid open: its tokens and their attention, the odds of one step, and the verdict in words.
-import { element } from "../dom.js";
+import { badge, element } from "../dom.js";
 
 const ROWS = 5;
 const DEGREES = [
@@ -43,8 +43,7 @@ export function verdictInWords(world, { verdict, at, lost, answer, source, targe
   const cause = lost > 0
     ? ` It lost the way at ${world.name(answer[lost])}, which cannot reach the target.`
     : "";
-  const style = `--badge: var(--alpine-${verdict === "valid" ? "green" : "red"})`;
-  return [element("b", { class: "alpine-badge", style }, verdict), ` ${words}${cause}`];
+  return [element("b", {}, badge(verdict, verdict === "valid" ? "green" : "red")), ` ${words}${cause}`];
 }
 
 /** The prompt and the answer as a row of tokens. Returns the function that shows one step's attention. */

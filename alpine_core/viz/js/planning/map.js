@@ -1,29 +1,12 @@
 // A graph to click on. Its edges, which may be tens of thousands, lie on a canvas under an SVG of the rest.
 import { element } from "../dom.js";
+import { arrow, shape } from "../svg.js";
 import { colour } from "../theme.js";
 
 const LARGE = 13; // the radius of a node that holds its label
 const NAMED = 40; // nodes; a larger graph names only those on the walk, and the one pointed at
 const ARROWED = 400; // edges
 const EDGES_A_FRAME = 2000; // a dense graph fills in over a few frames, so that the walk shows at once
-
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children);
-  return made;
-}
-
-/** Path data for the shaft and the head of an arrow between two discs. */
-function arrow([x0, y0], [x1, y1], radius, head) {
-  const length = Math.hypot(x1 - x0, y1 - y0) || 1, dx = (x1 - x0) / length, dy = (y1 - y0) / length;
-  const at = (back, side = 0) => `${x1 - dx * back - dy * side},${y1 - dy * back + dx * side}`;
-  const neck = Math.min(length, radius + head);
-  return [
-    `M${x0},${y0}L${at(neck - 1)}`,
-    `M${at(radius)}L${at(neck, head * 0.42)}L${at(neck, -head * 0.42)}Z`,
-  ];
-}
 
 export function graphStage(root, choose) {
   const canvas = element("canvas"), hint = element("div", { class: "alpine-hint" });
@@ -68,7 +51,9 @@ export function graphStage(root, choose) {
 
   function drawEdges(height) {
     const scale = devicePixelRatio, pen = canvas.getContext("2d"), edges = [];
-    world.adjacency.forEach((row, from) => row.forEach((edge, to) => edge && edges.push([xy[from], xy[to]])));
+    world.adjacency.forEach((row, from) => {
+      for (let to = row.indexOf(1); to >= 0; to = row.indexOf(1, to + 1)) edges.push([xy[from], xy[to]]);
+    });
     [canvas.width, canvas.height] = [width * scale, height * scale];
     pen.scale(scale, scale);
     pen.strokeStyle = pen.fillStyle = colour("grey");

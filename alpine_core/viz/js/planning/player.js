@@ -47,10 +47,11 @@ export async function mountPlayer(root, { label, names, first }, context, look) 
     plan({ temperature: TEMPERATURES[i] });
     rest(step);
   });
+  const preload = (run) => context.load(run).catch(() => {}); // `switchRun` tries again, and says why not
   const row = (...children) => element("div", { class: "alpine-row" }, ...children);
   root.classList.add("alpine-player");
   root.append(
-    row(names.length > 1 ? slider({ label, names, start: state.run }, switchRun) : "", temperature),
+    row(names.length > 1 ? slider({ label, names, start: state.run }, switchRun, preload) : "", temperature),
     scene,
     row(
       element("div", { class: "alpine-group" }, ...menus.map((menu, i) => labelled(look.ends[i], menu))),

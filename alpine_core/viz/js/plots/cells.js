@@ -1,5 +1,5 @@
 // Linked views: a heatmap's cell in words, and its pair of nodes lit in a drawn graph.
-import { colour } from "./theme.js";
+import { colour } from "../theme.js";
 
 /** The cell at (row, column) in words, and the pair of node labels that it stands for, if any. */
 export function describe(trace, cells, row, column, exact) {
@@ -15,6 +15,14 @@ export function describe(trace, cells, row, column, exact) {
     words: cells.words.replace(/\{(row|column|value|kind)\}/g, (_, name) => fields[name]),
     pair: cells.link && (cells.link === "row to column" ? pair : pair.reverse()),
   };
+}
+
+/** The (row, column) of a linked heatmap that stands for a pair of node labels, if it shows them. */
+export function locate(cells, pair) {
+  if (!pair) return null;
+  const [row, column] = cells.link === "row to column" ? pair : pair.toReversed();
+  const at = [cells.rows.indexOf(row), cells.columns.indexOf(column)];
+  return at.includes(-1) ? null : at;
 }
 
 /** The plotly shape that outlines a cell. */
