@@ -66,8 +66,13 @@ class Block(nn.Module):
         self.up = Linear(config.width, 4 * config.width)
         self.down = Linear(4 * config.width, config.width)
 
-    def forward(self, x: Tensor, links: Links | None = None, cache: Cache | None = None) -> Tensor:
-        """`x` is (batch, length, width), or (rows, width) with the `links` of a packed batch."""
+    def forward(
+        self,
+        x: Tensor,  # (batch, length, width), or (rows, width) in a packed batch
+        links: Links | None = None,  # of a packed batch
+        cache: Cache | None = None,
+    ) -> Tensor:
+        """Eq. 4."""
         qkv = self.qkv(self.norm1(x)).unflatten(-1, (3, self.heads, -1))
         if links is None:
             mixed = self._attend(qkv, cache)
@@ -87,7 +92,8 @@ class Block(nn.Module):
             k, v = cache.extend((self, "keys"), k), cache.extend((self, "values"), v)
         scores = q @ k.mT * q.shape[-1] ** -0.5
         queries, keys = scores.shape[-2:]
-        future = torch.ones(queries, keys, dtype=torch.bool, device=q.device).triu(keys - queries + 1)
+        everywhere = torch.ones(queries, keys, dtype=torch.bool, device=q.device)
+        future = everywhere.triu(keys - queries + 1)
         attention = self.attention(scores.masked_fill(future, -torch.inf).softmax(-1))
         return (attention @ self.values(v)).transpose(1, 2).flatten(2)
 
@@ -122,9 +128,10 @@ class GPT(nn.Module):
         return linear(self.norm(hidden), self.output_matrix)
 
     def hidden(self, tokens: Tensor, start: int = 0, cache: Cache | None = None) -> Tensor:
-        """Eq. 5 for `tokens` at positions `start` onward: (batch, length) -> (batch, length, width)."""
+        """Eq. 5, from position `start` on: (batch, length) -> (batch, length, width)."""
         positions = torch.arange(start, start + tokens.shape[1], device=tokens.device)
-        x = self.embed(tokens) + self.position(positions.clamp(max=self.config.positions - 1))
+        positions = positions.clamp(max=self.config.positions - 1)
+        x = self.embed(tokens) + self.position(positions)
         for block in self.blocks:
             x = block(x, cache=cache)
         return x

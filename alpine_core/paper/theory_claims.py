@@ -132,7 +132,7 @@ def _figure_1(_: Fetch) -> Finding:
 
 
 def _by_kind(name: str) -> list[np.ndarray]:
-    """The entries of W^V for each of `REACHABILITY_KINDS`, from the rows of targets that the paths have."""
+    """The entries of Wⱽ for each of `REACHABILITY_KINDS`, from the rows of targets that the paths have."""
     split = dataset(name).split
     rows = split.trained.any(axis=1)
     weights, kinds = trained(name).matrices[1][rows], reachability_kinds(split)[rows]
@@ -185,12 +185,12 @@ CLAIMS = [
     Claim("4c", "The gradient is zero, positive or negative, as the counts say (Theorem 4)", "three cases",
           "autograd agrees on every entry of both matrices at random weights; −∞ is −50", _theorem_4,
           learned=False),
-    Claim("4d", "W^M learns the adjacency matrix (Figure 1)", "edges much higher than non-edges, on D1 to D3",
+    Claim("4d", "Wᴹ learns the adjacency matrix (Figure 1)", "edges much higher than non-edges, on D1 to D3",
           "in each row, every edge is 1 or more above every non-edge", _figure_1),
-    Claim("4e", "W^V learns the observed reachability matrix (Figure 2)", "satisfactorily, on D1 to D3",
+    Claim("4e", "Wⱽ learns the observed reachability matrix (Figure 2)", "satisfactorily, on D1 to D3",
           "AUC of observed pairs against all others 0.95 or more, in the rows of training targets",
           _figure_2),
-    Claim("4f", "W^V misses all three kinds of unobserved pair", "their entries stay dark",
+    Claim("4f", "Wⱽ misses all three kinds of unobserved pair", "their entries stay dark",
           "on D2, on a scale from unreachable (0) to observed (1), each kind's mean lies within 0.5 of 0",
           _unobserved_stay_dark),
 ]

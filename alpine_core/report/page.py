@@ -142,7 +142,7 @@ def _playground(run: Run) -> viz.Embedded | str:
 
 def _inside(run: Run) -> list[viz.Embedded | str]:
     if not isinstance(run.model, GPT):
-        cause = f"attention, W^M′ and W^V′ are parts of a GPT, which the {figures.planner_name(run)} is not"
+        cause = f"attention, Wᴹ′ and Wⱽ′ are parts of a GPT, which the {figures.planner_name(run)} is not"
         return [viz.embed(*figures.edges_figure(run)), _left_out(cause)]
     layers = run.model.config.layers
     attention = probes.mean_attention(run.model, probes.held_out_paths(run.split, seed=run.spec.seed))
@@ -151,7 +151,7 @@ def _inside(run: Run) -> list[viz.Embedded | str]:
         layer=viz.Choice("Layer", range(1, layers + 1)),
     )
     if layers > 1:
-        return [looks, _left_out(f"W^M′ and W^V′ are defined for 1 layer, and this model has {layers}")]
+        return [looks, _left_out(f"Wᴹ′ and Wⱽ′ are defined for 1 layer, and this model has {layers}")]
     return [looks, viz.embed(*figures.adjacency_figure(run)), viz.embed(*figures.reachability_figure(run))]
 
 

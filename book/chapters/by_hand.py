@@ -10,8 +10,9 @@
 # # A Transformer built by hand
 #
 # Before asking what a Transformer learns, ask what it *could* do. Is there any setting of its weights that
-# finds paths? Section 3 of ALPINE {cite:p}`wang2024alpine` says yes, and writes the weights down. They copy a
-# very short algorithm, which looks up two rows of two tables and keeps the nodes that are in both.
+# finds paths? Section 3 of ALPINE ([Wang et al., 2024](bibliography.md)) says yes, and writes the weights
+# down. They copy a very short algorithm, which looks up two rows of two tables and keeps the nodes that are
+# in both.
 
 # %% tags=["parameters"]
 nodes = 50
@@ -30,15 +31,15 @@ from alpine_core.data import REACHABILITY_KINDS, make_dataset, reachability_kind
 from alpine_core.evaluation import correct_paths, plan, verdict_counts, worst_errors
 from alpine_core.graphs import blocksworld, random_dag, random_digraph
 from alpine_core.model import Algorithm1, HandBuilt
-from alpine_core.paper import dag, scorecard, ten_nodes
+from alpine_core.paper import SHOWCASE_SIZES, dag, scorecard, ten_nodes
 
 graph, split = ten_nodes.GRAPH, ten_nodes.dataset("D3").split
 A, R = graph.adjacency, graph.reachability
 CONSTRUCTIONS = {"as printed": HandBuilt.as_printed, "completed": HandBuilt.completed}
 
 
-def sizes(*values):
-    return viz.Slider("Nodes", sorted({*values, nodes}), default=nodes, live=range(10, 501))
+def sizes():
+    return viz.Slider("Nodes", sorted({*SHOWCASE_SIZES, nodes}), default=nodes, live=range(10, 501))
 
 
 def seeds():
@@ -136,7 +137,7 @@ print(model(prefix)[0].numpy().round(1))  # nodes 0 to 9, then the end token
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: one step of the hand-built model
 TOKENS = [*graph.labels, "end"]
-TERMS = {"c1 R": "from attention", "c2 A": "from feed-forward", "e_u": "from token"}
+TERMS = {"c₁R": "from attention", "c₂A": "from feed-forward", "eᵤ": "from token"}
 
 
 def inside(c0, c1, c2):
@@ -156,9 +157,9 @@ def inside(c0, c1, c2):
 
 viz.explore(
     inside,
-    c0=viz.Slider("c0, attention", [1, 3, 5, 10, 30], default=10, live=range(51)),
-    c1=viz.Slider("c1, reachability", [1, 5, 20, 100], default=5, live=range(101)),
-    c2=viz.Slider("c2, adjacency", [1, 5, 20, 100], default=5, live=range(101)),
+    c0=viz.Slider("c₀, attention", [1, 3, 5, 10, 30], default=10, live=range(51)),
+    c1=viz.Slider("c₁, reachability", [1, 5, 20, 100], default=5, live=range(101)),
+    c2=viz.Slider("c₂, adjacency", [1, 5, 20, 100], default=5, live=range(101)),
 )
 
 # %% [markdown]
@@ -180,7 +181,8 @@ viz.explore(
 #   row of $A$ for a 1, the row of $R$ for a 2, the end token for a 3, and the node itself for a 2 at the
 #   second position.
 #
-# So $R$ moves from $W^V$ into the feed-forward layer. The same algorithm can live in different weights.
+# So $R$ moves from $W^V$ into the feed-forward layer. The same algorithm can live in different weights. Ask
+# both models for a whole path from 1 to 8: the printed one does not know how to begin, or when to stop.
 
 # %%
 for build in (HandBuilt.as_printed, HandBuilt.completed):
@@ -199,12 +201,14 @@ for build in (HandBuilt.as_printed, HandBuilt.completed):
 # Table: every pair of three graphs
 @cache
 def judged(name, graph, max_steps, seed):
-    matrices, paths = (graph.adjacency, graph.reachability), correct_paths(graph, seed=seed)
-    row = {"graph": name, "pairs": graph.reachable_pairs}
+    matrices = graph.adjacency, graph.reachability
+    paths = correct_paths(graph, None if graph.nodes <= 100 else 300, seed)
+    pairs = np.column_stack([paths.sources, paths.targets])
+    row = {"graph": name, "pairs": graph.reachable_pairs, "tried": len(pairs)}
     for planner, build in {"Algorithm 1": Algorithm1, "completed": HandBuilt.completed}.items():
-        row[f"valid, {planner}"] = verdict_counts(build(*matrices), graph, max_steps, seed=seed)["valid"]
+        row[f"valid, {planner}"] = verdict_counts(build(*matrices), graph, max_steps, pairs, seed)["valid"]
     for planner, build in CONSTRUCTIONS.items():
-        row[f"ε, {planner}"] = f"{worst_errors(build(*matrices), graph, paths)['step']:.0e}"
+        row[f"ε, {planner}"] = worst_errors(build(*matrices), graph, paths)["step"]
     return row
 
 
@@ -216,14 +220,16 @@ CYCLIC = {
 
 def all_pairs(nodes, seed):
     rows = [judged(f"random DAG, {nodes} nodes", random_dag(nodes, dag(nodes).edge_prob, seed), nodes, seed)]
-    return viz.table(pd.DataFrame(rows + [judged(name, each, 2000, seed) for name, each in CYCLIC.items()]))
+    rows += [judged(name, each, 2000, seed) for name, each in CYCLIC.items()]
+    return viz.table(pd.DataFrame(rows), formats={f"ε, {name}": ".0e" for name in CONSTRUCTIONS})
 
 
 viz.explore(
     all_pairs,
-    "One answer for every reachable pair, and the worst step on one correct path for every pair, with "
-    "c0 = 30 and c1 = c2 = 20. Walks in the two cyclic graphs may take 2,000 steps.",
-    nodes=sizes(10, 20, 50, 100),
+    "One answer for each pair, and the worst step on one correct path for each, with c₀ = 30 and "
+    "c₁ = c₂ = 20. Above 100 nodes, a sample of the pairs is tried. Walks in the two cyclic graphs may take "
+    "2,000 steps.",
+    nodes=sizes(),
     seed=seeds(),
 )
 
@@ -235,7 +241,7 @@ viz.explore(
 # Figure: the error against the constants
 def error_maps(nodes, seed):
     graph = random_dag(nodes, dag(nodes).edge_prob, seed)
-    paths, values = correct_paths(graph, 50, seed), [1, 3, 10, 30, 100]
+    paths, values = correct_paths(graph, 50 if nodes <= 100 else 5, seed), [1, 3, 10, 30, 100]
 
     def error(build, c0, c):
         return worst_errors(build(graph.adjacency, graph.reachability, c0, c, c), graph, paths)["step"]
@@ -248,23 +254,23 @@ def error_maps(nodes, seed):
                 -np.log10(errors.clip(1e-99)),
                 rows=values,
                 columns=values,
-                x="c0",
-                y="c1 = c2",
+                x="c₀",
+                y="c₁ = c₂",
                 value="−log10 of the error",
                 limits=(0, 12),
                 annotate=[[f"{e:.2f}" if e >= 0.01 else f"{e:.0e}" for e in row] for row in errors],
-                hover="c0 = {column}, c1 = c2 = {row}: an error of 10 to the power −{value}",
+                hover="c₀ = {column}, c₁ = c₂ = {row}: an error of 10 to the power −{value}",
                 title=name.capitalize(),
             )
         )
     return viz.panels(*maps), (
         f"The largest probability of a wrong step, along correct paths for {len(paths)} pairs of a random "
-        f"DAG of {nodes} nodes. With c0 large, it falls exponentially down a column. With c0 small, no c1 "
+        f"DAG of {nodes} nodes. With c₀ large, it falls exponentially down a column. With c₀ small, no c₁ "
         f"helps."
     )
 
 
-viz.explore(error_maps, nodes=sizes(10, 20, 50, 100, 200), seed=seeds())
+viz.explore(error_maps, nodes=sizes(), seed=seeds())
 
 # %% [markdown]
 # ## But a learner is not given the matrices
@@ -299,10 +305,12 @@ def observed(nodes, edge_prob, share, seed):
         y="target",
         levels=REACHABILITY_KINDS,
         hover="from {column} to {row}: {kind}",
+        link="column to row",
+        title="What the training paths show",
     )
-    cropped = " Only 50 evenly spaced nodes are drawn." if nodes > 50 else ""
+    cropped = " The heatmap shows 50 evenly spaced nodes." if nodes > 50 else ""
     seen, *missed = np.bincount(kinds[~np.eye(nodes, dtype=bool)], minlength=5)[1:]
-    return matrix, (
+    return viz.panels(matrix, viz.draw_graph(graph, title="The graph")), (
         f"A random DAG of {nodes} nodes, with training paths for each edge and for about {share:.0%} of the "
         f"other pairs. Of {graph.reachable_pairs:,} reachable pairs, {seen:,} are observed; {missed[0]:,}, "
         f"{missed[1]:,} and {missed[2]:,} are missed in ways i, ii and iii."
@@ -312,7 +320,7 @@ def observed(nodes, edge_prob, share, seed):
 
 viz.explore(
     observed,
-    nodes=sizes(10, 20, 50, 100, 200, 500),
+    nodes=sizes(),
     edge_prob=viz.Choice("Edge probability", {"usual": 0}, live=[0.02, 0.05, 0.1, 0.2, 0.3]),
     share=viz.Slider("Training share", [0.1, 0.5], default=0.5, live=[k / 10 for k in range(1, 10)]),
     seed=seeds(),

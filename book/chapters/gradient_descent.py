@@ -10,9 +10,9 @@
 # # What gradient descent learns
 #
 # [The last chapter](by_hand.py) wrote a graph's adjacency and reachability into a Transformer by hand. Would
-# training find those weights by itself? Section 4 of ALPINE {cite:p}`wang2024alpine` answers for a model so
-# small that it can train in this page: it learns every edge that it is shown, but only *some* of the
-# reachability.
+# training find those weights by itself? Section 4 of ALPINE ([Wang et al., 2024](bibliography.md)) answers
+# for a model so small that it can train in this page: it learns every edge that it is shown, but only *some*
+# of the reachability.
 
 # %% tags=["parameters"]
 nodes = 50  # of the larger graph at the end
@@ -35,13 +35,13 @@ from alpine_core.evaluation import (
 )
 from alpine_core.graphs import random_dag
 from alpine_core.model import CASES, Algorithm1, Counts, Simplified
-from alpine_core.paper import dag, scorecard, ten_nodes
+from alpine_core.paper import SHOWCASE_SIZES, dag, scorecard, ten_nodes
 from alpine_core.training import ADAM, GRADIENT_DESCENT, descent, train_simplified
 
 graph = ten_nodes.GRAPH
 data = {name: ten_nodes.dataset(name) for name in ten_nodes.DATASETS}
 RECIPE = f"{ten_nodes.STEPS:,} steps of plain gradient descent from zero"
-AXES = {"W^M": "current node", "W^V": "target"}
+AXES = {"Wᴹ": "current node", "Wⱽ": "target"}
 
 
 def datasets():
@@ -93,9 +93,9 @@ viz.show(
 # %%
 paths = ten_nodes.dataset("D2").paths
 model = train_simplified(paths, nodes=10)
-by_current, by_target = model.matrices  # W^M and W^V
-print("W^M, row 4:", by_current[4].round(1))
-print("W^V, row 6:", by_target[6].round(1))
+by_current, by_target = model.matrices  # Wᴹ and Wⱽ
+print("Wᴹ, row 4:", by_current[4].round(1))
+print("Wⱽ, row 6:", by_target[6].round(1))
 
 # %% [markdown]
 # ## The gradient counts steps
@@ -171,7 +171,7 @@ viz.explore(
     three_cases,
     "Theorem 4 on D2. First, the sign that autograd gives at random weights: only case iii can have either. "
     f"Then the mean and the range of each case's weights, over {RECIPE}.",
-    matrix=viz.Choice("Matrix", list(AXES), default="W^V"),
+    matrix=viz.Choice("Matrix", list(AXES), default="Wⱽ"),
 )
 
 # %% [markdown]
@@ -190,9 +190,9 @@ viz.explore(
 # Figure 1
 def figure_1(name):
     weights = ten_nodes.trained(name).matrices[0]
-    view = viz.probes.adjacency_view(weights, graph, limits=(-7, 7), title=f"W^M under {name}")
+    view = viz.probes.adjacency_view(weights, graph, limits=(-7, 7), title=f"Wᴹ under {name}")
     return view, (
-        f"W^M after {RECIPE}, on the {len(data[name].paths)} paths of {name}. In each row the boxed edges "
+        f"Wᴹ after {RECIPE}, on the {len(data[name].paths)} paths of {name}. In each row the boxed edges "
         "stand out. No path leaves node 9, so its row never moves."
     )
 
@@ -201,6 +201,9 @@ viz.explore(figure_1, name=datasets())
 
 # %% [markdown]
 # ## Figure 2: only observed reachability is learned
+#
+# Now the other table. The top row is the truth, and the bottom row is what the training paths show of it and
+# what the model makes of that. Go from D1 to D3, and watch $W^V$ follow the blue cells beside it.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -215,11 +218,11 @@ def figure_2(name):
         viz.draw_graph(graph, title="The graph"),
         viz.heatmap(kinds, levels=REACHABILITY_KINDS, title=f"What {name} shows of it", **axes),
         viz.probes.reachability_map(
-            weights, graph, split.observed_reachability, limits=(-5, 5), title=f"W^V under {name}"
+            weights, graph, split.observed_reachability, limits=(-5, 5), title=f"Wⱽ under {name}"
         ),
     )
     return drawing, (
-        f"W^V after {RECIPE}. It follows the observed pairs, not the true ones: {name} leaves "
+        f"Wⱽ after {RECIPE}. It follows the observed pairs, not the true ones: {name} leaves "
         f"{(kinds > 1).sum()} of the {graph.reachable_pairs} reachable pairs unobserved."
     )
 
@@ -299,7 +302,7 @@ def larger(nodes, edge_prob, share, seed):
 
 viz.explore(
     larger,
-    nodes=viz.Slider("Nodes", sorted({10, 20, 50, 100, 200, nodes}), default=nodes, live=range(10, 501)),
+    nodes=viz.Slider("Nodes", sorted({*SHOWCASE_SIZES, nodes}), default=nodes, live=range(10, 501)),
     edge_prob=viz.Choice("Edge probability", {"usual": 0}, live=[0.02, 0.05, 0.1, 0.2, 0.3]),
     share=viz.Slider("Training share", [0.5], live=[k / 10 for k in range(1, 10)]),
     seed=viz.Slider("Seed", [seed], live=range(100)),

@@ -180,13 +180,13 @@ round(probes.auc(weights[kinds["edge"]], weights[kinds["non-edge"]]), 3)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-# Figure 5: W^M′ over training
+# Figure 5: Wᴹ′ over training
 def adjacency_figure(done, **settings):
     run = chosen(**settings)
     frame, record, limits = snapshot(run, "adjacency", done)
     matrix = viz.probes.adjacency_map(frame, run.graph, 20, limits=limits)
     return viz.panels(matrix, graph_among(run.graph, 20)), (
-        f"Our version of the paper's Figure 5 ({named(run)}): the first rows and columns of W^M′ at step "
+        f"Our version of the paper's Figure 5 ({named(run)}): the first rows and columns of Wᴹ′ at step "
         f"{record['step']:,.0f}, when accuracy was {record['accuracy']:.0%}. Boxes are the true edges; over "
         f"the whole matrix their AUC is {record['edge_auc']:.2f}. Point at a cell to light its pair in the "
         "graph."
@@ -230,13 +230,13 @@ viz.say(
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-# Figure: W^V′ over training
+# Figure: Wⱽ′ over training
 def reachability_figure(done, **settings):
     run = chosen(**settings)
     frame, record, limits = snapshot(run, "reachability", done)
     matrix = viz.probes.reachability_map(frame, run.graph, run.split.observed_reachability, 28, limits=limits)
     return viz.panels(matrix, graph_among(run.graph, 28)), (
-        f"The first rows and columns of W^V′ at step {record['step']:,.0f} ({named(run)}). Boxes are the "
+        f"The first rows and columns of Wⱽ′ at step {record['step']:,.0f} ({named(run)}). Boxes are the "
         "observed pairs; over the whole matrix their AUC against unreachable pairs is "
         f"{record['observed_auc']:.2f}. Pointing at a cell names its kind, and lights the node and the "
         "target in the graph."

@@ -11,8 +11,8 @@
 #
 # ALPINE's GPT is poor at putting two facts together: it sees that $a$ reaches $b$ and that $b$ reaches $c$,
 # and does not learn that $a$ reaches $c$. **Is attention unable to chain facts, or never taught to?**
-# The Join-Chain paper {cite:p}`zhang2022joinchain` argues that chaining is just what attention is built for:
-# a head does one step of logic, called a *join*, and a stack of layers does a chain of them.
+# The Join-Chain paper ([Zhang et al., 2022](bibliography.md)) argues that chaining is just what attention is
+# built for: a head does one step of logic, called a *join*, and a stack of layers does a chain of them.
 #
 # We turn its theorem into a compiler from formulas to weights, see what softmax gets wrong, and then ask
 # what the paper does not: whether gradient descent finds those weights.
@@ -72,8 +72,10 @@ viz.explore(tree_and_network, stage=viz.Slider("Stage", stages, default=1))
 #
 # $$ (W \bowtie P)(x) \;=\; \exists y \;\; W(x, y) \wedge P(y). $$
 #
-# Read $\exists y$ as "there is a $y$ such that", $\wedge$ as AND and $\vee$ as OR. The paper's example (its
-# Eq. 1) has four joins hidden in it:
+# Read $\exists y$ as "there is a $y$ such that", $\wedge$ as AND and $\vee$ as OR. If $W$ is "owns" and $P$
+# is "is a dog", their join is "owns a dog". Join "lives next to" with that, and you have chained two facts.
+#
+# The paper's example (its Eq. 1) has four joins hidden in it. Each part, such as $P_0(x)$, is an *atom*:
 #
 # $$
 # \begin{aligned}
@@ -284,9 +286,9 @@ def layer_by_layer(layer, size):
     world = some[form.holds(some).std(axis=1).argmax()]  # the one whose answers are the most evenly split
     states, names = network.variables(world), [str(i) for i in range(size)]
 
-    def matrix(values, title, y):
+    def matrix(values, title, y, levels=("false", "true")):
         hover = "{row} of object {column}: {kind}"
-        return viz.heatmap(values, x="object", y=y, levels=["false", "true"], hover=hover, title=title)
+        return viz.heatmap(values, x="object", y=y, levels=levels, hover=hover, title=title)
 
     if layer == 0:
         given = pd.DataFrame(world.unary).T.astype(int)
@@ -310,11 +312,9 @@ def layer_by_layer(layer, size):
     ]
     parent, (first, second) = joins[0].parent, (join.child for join in joins)
     kept = ", ".join(map(str, np.flatnonzero(states[layer].loc[parent]))) or "none"
-    before, after = (
-        matrix(states[layer - 1], "Before", "variable"),
-        matrix(states[layer], "After", "variable"),
-    )
-    return viz.panels(*heads, before, after), (
+    changed = 2 * states[layer - 1].astype(int) - states[layer].astype(int)
+    state = matrix(changed, "The state", "variable", ["false", "true", "ruled out by this layer"])
+    return viz.panels(*heads, state), (
         f"Layer {layer}. Each head attends to exactly its relation, or else to the null token ∅. An object "
         f"stays true in row {parent} if the first head shows it an object that is true in row {first}, and "
         f"the second one that is true in row {second}. Those that stay: {kept}."
@@ -484,6 +484,18 @@ viz.say(
 # seeds, so that a network trains in seconds. It is an easy case: with relations on three-valued traits, our
 # trial runs stalled well short of exact.
 #
+# ## Reachability is a chain of joins
+#
+# All this leads back to ALPINE. A node $k$ reaches the target if it is known to, or has an edge to a node
+# that does. With $A$ the graph's adjacency matrix:
+#
+# $$ r(k) \;\leftarrow\; r(k) \vee \exists y \;\; A(k, y) \wedge r(y). $$
+#
+# That is one join, repeated, and it needs only the edges, which the GPT does learn. So attention can compute
+# the transitivity that next-token training misses; Exercise 3 compiles it.
+# [Past the limit](past_the_limit.py) builds a planner on this chain, and learns it from the same training
+# paths.
+#
 # ## Verdicts
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -554,15 +566,3 @@ for length in (1, 2, 3, 4):
     within = np.linalg.matrix_power(graph.adjacency | np.eye(16, dtype=bool), length)[:, target]
     print(f"L = {length}: {found.sum()} nodes; right: {np.array_equal(found, within)}")
 viz.say("The tree is a chain, of height $L$ and width 1. A step may stay in place, which gives “at most”.")
-
-# %% [markdown]
-# ## Reachability is a chain of joins
-#
-# The last exercise leads back to ALPINE. A node $k$ reaches the target if it is known to, or has an edge to
-# a node that does. With $A$ the graph's adjacency matrix:
-#
-# $$ r(k) \;\leftarrow\; r(k) \vee \exists y \;\; A(k, y) \wedge r(y). $$
-#
-# That is one join, repeated, and it needs only the edges, which the GPT does learn. So attention can compute
-# the transitivity that next-token training misses. [Past the limit](past_the_limit.py) builds a planner on
-# this chain, and learns it from the same training paths.

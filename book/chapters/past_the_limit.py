@@ -31,7 +31,7 @@ import torch
 from alpine_core import train, viz
 from alpine_core.data import DEGREES
 from alpine_core.evaluation import degree_table, error_table, summary
-from alpine_core.paper import book_run, limit, scorecard
+from alpine_core.paper import SHOWCASE_SIZES, book_run, limit, scorecard
 from alpine_core.paper.limit_claims import Q_FIXED_POINT, TABLE_1
 from alpine_core.paper.limit_results import (
     METHODS,
@@ -101,12 +101,14 @@ viz.say(
 # %% [markdown]
 # ## One setting for all
 #
-# We take the setting of {cite:t}`zhong2025multitoken`: 100 nodes, edge probability 0.1, and every edge but
-# only a tenth of the other pairs in training, so that hard pairs are plentiful. We also shuffle the labels.
+# We take the setting of [Zhong et al. (2025)](bibliography.md): 100 nodes, edge probability 0.1, and every
+# edge but only a tenth of the other pairs in training, so that hard pairs are plentiful. We also shuffle the
+# labels.
 # Every GPT has one layer, one head and width 120, and every method goes through the same decoder, at
 # temperature 1, and the same judge. Designs were chosen on other graphs, and these were then scored once.
 #
-# Each row is a recipe, which `alpine-core train --recipe NAME` also takes:
+# Each method is a recipe, which `alpine-core train --recipe NAME` also takes. The sections below explain
+# them in turn.
 
 # %%
 run = book_run(limit("consistency", seed=0), weights=False)
@@ -122,19 +124,21 @@ viz.show(
 )
 
 # %% [markdown]
-# The two controls find the closure of the observed edges by graph search, outside any model. Every edge is in
-# training, so that closure is the true $R$: they see the test pairs, and mark the ceiling. One runs
-# [Algorithm 1](by_hand.py) on it. The other trains the GPT, with pooled targets, on new paths spliced from
-# the observed edges. It shows that the GPT has room for the whole closure: what is missing is the lesson.
+# The two controls search the observed edges, outside any model, for their *closure*: all the pairs that they
+# connect. Every edge is in training, so that is the true $R$: the controls see the test pairs, and mark the
+# ceiling. One runs [Algorithm 1](by_hand.py) on it. The other trains the GPT, with pooled targets, on new
+# paths spliced from the observed edges. It shows that the GPT has room for the whole closure: what is missing
+# is the lesson.
 #
-# Mind the seconds. These are runs of a few hundred Muon steps, against ALPINE's 10,000, and they are not
-# of equal length. A row shows what a method gives at that price, and not its best. All these GPTs use ReLU,
-# and one position embedding from the third token on. The first four tie their embeddings, as the authors do.
+# Mind the seconds. These are runs of a few hundred steps of Muon, a quick optimiser, against ALPINE's 10,000
+# of AdamW, and they are not of equal length. A row shows what a method gives at that price, and not its best.
+# All these GPTs use ReLU, and one position embedding from the third token on. The first four tie their
+# embeddings, as the authors do.
 #
 # ## Looking two tokens ahead
 #
-# {cite:t}`zhong2025multitoken` add a loss for the token after next. A linear *transfer layer* $T$ predicts it
-# from the state $h_n$, into which the true next token is injected with a learned scalar $k$:
+# [Zhong et al. (2025)](bibliography.md) add a loss for the token after next. A linear *transfer layer* $T$
+# predicts it from the state $h_n$, into which the true next token is injected with a learned scalar $k$:
 #
 # $$\text{logits}_{n+2} = W_o\, T\, (h_n + k\, \text{Emb}(u_{n+1})).$$
 #
@@ -174,19 +178,20 @@ viz.say(
 )
 
 # %% [markdown]
-# It explains most of the loss on easy pairs. But four times the steps do not bring the published
+# Short training explains most of the loss on easy pairs. But four times the steps do not bring the published
 # gain, and do not explain why our next-token model beats theirs on hard pairs, since it then does better
 # still. Our optimiser, position embedding and shuffled labels also differ, and we have not told these apart.
 #
 # ## Learning from rewards
 #
-# {cite:t}`wang2025reinforcement` go on from a supervised model with reinforcement learning. We could read
-# only their abstract, so the losses and findings quoted here come from others' summaries. In our runs every
-# prompt is a training pair, and every reward is judged on the observed edges.
+# [Wang et al. (2025)](bibliography.md) go on from a supervised model with reinforcement learning. We could
+# read only their abstract, so the losses and findings quoted here come from others' summaries. In our runs
+# every prompt is a training pair, and every reward is judged on the observed edges.
 #
 # **Policy gradient** samples an answer, and makes it likelier if it is valid. That is next-token training on
 # the model's own successes. It can find new paths, but a path that is sampled more often is also reinforced
-# more often, and nothing pushes back, unless a KL term ties the model to the one that it started from.
+# more often, and nothing pushes back, unless we add a *KL term*: a penalty for straying from the model that
+# it started from.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: diversity
@@ -314,7 +319,7 @@ def spread_figure(joins, nodes, seed):
 viz.explore(
     spread_figure,
     joins=viz.Slider("Joins", range(7), default=2),
-    nodes=viz.Slider("Nodes", sorted({10, 20, 50, 100, 200, nodes}), default=nodes, live=range(10, 501)),
+    nodes=viz.Slider("Nodes", sorted({*SHOWCASE_SIZES, nodes}), default=nodes, live=range(10, 501)),
     seed=viz.Slider("Seed", [seed], live=range(100)),
 )
 
@@ -374,7 +379,7 @@ viz.show(
 #
 # ## Related work and open questions
 #
-# Section 7 of {cite:t}`wang2024alpine` places the paper among four lines of work, which we give as it does.
+# Section 7 of ALPINE places the paper among four lines of work, which we give as it does.
 #
 # - **Planning by language models.** They do badly in mazes and Blocksworld, yet drive useful agents. ALPINE
 #   offers path finding as the task behind many of these.

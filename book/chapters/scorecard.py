@@ -9,7 +9,7 @@
 # %% [markdown]
 # # Scorecard
 #
-# **Which of the papers' claims hold when we run them?** Each row below is one claim, with what the paper
+# **Which of the papers' claims hold when we run them?** Each entry below is one claim, with what the paper
 # reports, a threshold drawn from its text, our value and a verdict. The thresholds were committed before the
 # runs, and the verdicts are computed when this page is built. `alpine-core claims` prints the same list.
 
@@ -30,13 +30,12 @@ claims = scorecard(fetch=stored(runs))
 # Figure: verdicts by part
 viz.show(
     viz.verdict_bars(tally(claims)),
-    "The verdicts, by part of the book. The tables below name the recipe behind each.",
+    "The verdicts, by part of the book. The lists below name the recipe behind each.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # In words
-totals = ", ".join(f"**{count}** {verdict}" for verdict, count in claims["verdict"].value_counts().items())
-viz.say(f"Of {len(claims)} claims: {totals}.")
+viz.say(viz.verdict_totals(claims))
 
 # %% [markdown]
 # ## How to read a verdict
@@ -75,7 +74,7 @@ show(("3", "4"), "Sections 3 and 4. No GPT is trained for these.")
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # Tables: Sections 5 and 6
-show("5", "Section 5. Unless a row says otherwise, each size has one graph, 1 layer and 1 head.")
+show("5", "Section 5. Unless a claim says otherwise, each size has one graph, 1 layer and 1 head.")
 show("6", "Section 6: four blocks, 1 layer and 1 head.")
 
 # %% [markdown]

@@ -10,8 +10,8 @@
 # # The task and the model
 #
 # How do you ask a language model for a route, and how do you know that it has not just memorised one? This
-# chapter covers Sections 2 and 5.1 of ALPINE {cite:p}`wang2024alpine`. It turns a graph into text, holds some
-# questions back, defines the Transformer, and trains one.
+# chapter covers Sections 2 and 5.1 of ALPINE ([Wang et al., 2024](bibliography.md)). It turns a graph into
+# text, holds some questions back, defines the Transformer, and trains one.
 
 # %% tags=["parameters"]
 nodes = 100  # of the graph that is trained on below
@@ -33,8 +33,9 @@ from alpine_core.evaluation import VERDICTS, baseline_scores, degree_table, judg
 from alpine_core.model.gpt import GPT, Block
 from alpine_core.paper import SHOWCASE_SIZES, book_run, dag, stored_or_fast
 from alpine_core.probes import adjacency_weights
+from alpine_core.viz.logic import draw_transformer
 
-DRAWN = 40  # rows and columns of a heatmap
+DRAWN = 50  # rows and columns of a heatmap
 
 controls = viz.probes.run_controls(SHOWCASE_SIZES, 20, seed)
 graph_controls = {name: controls[name] for name in ("nodes", "edge_prob", "seed")}
@@ -99,11 +100,9 @@ graph = random_dag(nodes, edge_prob, seed)
 graph
 
 # %% [markdown]
-# ```{note}
-# The paper's first arXiv version gives $p = 0.05$. The authors' code uses $p = 0.1$, and so do we;
-# [Accuracy](accuracy.py) compares the two. The number of a node is only its name: to the model, 7 is no
-# nearer to 8 than to 70.
-# ```
+# > The paper's first arXiv version gives $p = 0.05$. The authors' code uses $p = 0.1$, and so do we;
+# > [Accuracy](accuracy.py) compares the two. The number of a node is only its name: to the model, 7 is no
+# > nearer to 8 than to 70.
 #
 # ## A path is a sentence
 #
@@ -159,7 +158,7 @@ for path in data.paths.take(np.random.default_rng(seed).choice(len(data.paths), 
 # Figure: the split, and the degree of each test pair
 def split_and_degree(nodes, **settings):
     split = stored_or_fast(nodes, "fast", **settings).make_dataset().split
-    axes, pair = {"y": "target", "x": "source"}, "from {column} to {row}: "
+    axes, pair = {"y": "target", "x": "source", "link": "column to row"}, "from {column} to {row}: "
     sides = split.trained + 2 * split.tested
     degrees = np.where(split.tested, 1 + split.degree, 0)
     counts = np.bincount(split.degree[split.tested], minlength=len(DEGREES))
@@ -228,7 +227,26 @@ viz.show(
 #
 # The model is a GPT: it reads the tokens so far, and gives a probability to each token that could come next.
 # Inside, each of the $N$ positions carries a vector of $d$ numbers; $d$ is the *width*, 120 in the paper. The
-# vectors are the rows of a matrix $X$. Under each equation stands the code that runs it.
+# vectors are the rows of a matrix $X$. Follow them upwards through the picture.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the model, one stage at a time
+STAGES = {
+    "embedding": "Each token becomes a vector, which says what it is and where it stands.",
+    "attention": "Each position reads from itself and from those before it. This is the only way for the "
+    "last one, which stands on a, to learn that the target is t.",
+    "feed-forward": "Each position works alone on what it now holds. A deeper model repeats these two steps.",
+    "output": "Each position guesses the token that follows it. Training scores all the guesses at once; "
+    "planning uses only the last.",
+}
+viz.explore(
+    lambda stage: draw_transformer(["s", "t", "s", "a", "b"], list(STAGES), lit=stage),
+    lambda stage: f"A one-layer GPT reads “s t s a”. {STAGES[stage]}",
+    stage=viz.Slider("Stage", list(STAGES), default="attention"),
+)
+
+# %% [markdown]
+# Here are the same four stages as equations. Under each stands the code that runs it.
 #
 # **Embedding.** A position starts as the sum of two learned vectors, one for its token $u_n$ and one for its
 # place $n$. Then $L$ *layers* refine the vectors in turn (Eq. 5 of the paper).
@@ -302,12 +320,10 @@ show_code(GPT.logits)
 # \ell = -\sum_{n=1}^{N-1} \log \hat u_{n+1}[u_{n+1}]
 # $$
 #
-# ```{note}
-# Where the paper's equations and its authors' code differ, our `paper` recipe follows the code: GELU for
-# $\sigma$ in place of ReLU, no biases, $W_o = W_t^\top$, a projection after the heads, and the mask. The
-# paper also takes LN over the whole matrix, which would let a position see the future; the code takes it row
-# by row.
-# ```
+# > Where the paper's equations and its authors' code differ, our `paper` recipe follows the code: GELU for
+# > $\sigma$ in place of ReLU, no biases, $W_o = W_t^\top$, a projection after the heads, and the mask. The
+# > paper also takes LN over the whole matrix, which would let a position see the future; the code takes it
+# > row by row.
 #
 # ## Train one
 #
@@ -340,7 +356,7 @@ def learned_edges(nodes, **settings):
     spec = stored_or_fast(nodes, recipe, **settings)
     trained = run if spec == run.spec else book_run(spec, device=device, progress=viz.progress)
     caption = (
-        f"W^M′ for the first {min(nodes, 20)} of {nodes} nodes, {spec.full_recipe.name} recipe, accuracy "
+        f"Wᴹ′ for the first {min(nodes, 20)} of {nodes} nodes, {spec.full_recipe.name} recipe, accuracy "
         f"{trained.accuracy:.1%}. True edges are boxed. Over the whole graph, a random edge outweighs a "
         f"random non-edge {trained.history['edge_auc'].iloc[-1]:.1%} of the time."
     )

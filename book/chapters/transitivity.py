@@ -197,7 +197,7 @@ def weights_figure(**settings):
     )
     ranking.add_hline(y=0.5, line={"color": viz.COLOURS["grey"], "dash": "dot", "width": 1})
     return viz.panels(viz.probes.mean_weights(run.history, title="The paper's measure"), ranking), (
-        "First, our version of the paper's Figure 6(a): the mean of W^V′ on each kind of pair "
+        "First, our version of the paper's Figure 6(a): the mean of Wⱽ′ on each kind of pair "
         f"({named([run])}). Second, the chance that a pair of that kind outweighs an unreachable one; the "
         "dotted line is a coin toss."
     )
@@ -378,6 +378,7 @@ def hunch_figure(**settings):
         return viz.note(
             "This graph has no test pair of degree 2 or more."
         ), f"Nothing to explain ({named(runs)})."
+    table["hunch"] = table["hunch"].str.replace("^V", "ⱽ")
     table["who"] = np.select(
         [table["hunch"].str.startswith("GPT"), table["hunch"] == "no hunch"], ["GPT", "theory"], "hunch"
     )
@@ -470,7 +471,7 @@ sides = pd.DataFrame(
     for label, inside in {"inside one path": True, "inside none": False}.items()
 )
 viz.show(
-    viz.probes.degree_bars(sides).update_xaxes(title_text="pairs of degree 2"),
+    viz.probes.degree_bars(sides).update_xaxes(title_text="degree 2 (number of pairs)"),
     f"Degree 2 with a tenth of the pairs in training ({named(sparse)}). Whiskers are 95% intervals over "
     "graphs.",
 )

@@ -47,8 +47,8 @@ viz.explore(play, **viz.probes.run_controls([nodes], nodes, seed))
 # ## What you are looking at
 #
 # To plan is to choose a step now for the sake of a goal that is several steps away. Why should guessing the
-# next word ever teach that? ALPINE {cite:p}`wang2024alpine` asks the question in its barest form, finding a
-# path in a graph, where every answer can be checked and the model is small enough to open up.
+# next word ever teach that? ALPINE ([Wang et al., 2024](bibliography.md)) asks the question in its barest
+# form, finding a path in a graph, where every answer can be checked and the model is small enough to open up.
 #
 # The paper's answer has three parts, and you can try each of them above.
 #
@@ -87,14 +87,14 @@ viz.show(
 # ## Does the paper hold up?
 #
 # This book rebuilds ALPINE's theorems, figures and table. It then joins them with the Join-Chain Network
-# {cite:p}`zhang2022joinchain`, which reads attention as a step of logical inference, to see what the missing
-# inference would take. Each claim has a threshold, and a verdict that is computed from stored runs.
+# ([Zhang et al., 2022](bibliography.md)), which reads attention as a step of logical inference, to see what
+# the missing inference would take. Each claim has a threshold, and a verdict that is computed from stored
+# runs.
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # Figure: the scorecard in brief
 claims = scorecard()
-totals = ", ".join(f"**{count}** {verdict}" for verdict, count in claims["verdict"].value_counts().items())
-viz.say(f"Of **{len(claims)} claims**: {totals}.")
+viz.say(viz.verdict_totals(claims))
 viz.show(
     viz.verdict_bars(tally(claims)),
     "Verdicts by part of the book. A claim that rests on the fast recipe alone earns at most “partly”.",

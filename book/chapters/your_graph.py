@@ -73,7 +73,7 @@ def graph_figure(root):
     drawing = viz.probes.graph_among(graph, figures.close_nodes(graph, 300))
     return drawing, (
         f"{graph.nodes:,} nodes and {graph.edges:,} edges"
-        f"{', from left to right' if graph.acyclic else ''}. Point at a node to read its name."
+        f"{', from left to right' if graph.acyclic else ''}. Point at any node to read its name."
     )
 
 
