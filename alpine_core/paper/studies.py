@@ -15,6 +15,8 @@ DEPTHS = HEADS = (1, 2, 3, 4, 5, 6)
 WIDTHS = (30, 60, 120, 240, 480)
 BLOCKSWORLD_WIDTHS = (30, 60, 120)
 LONG_STEPS = 8_000
+PLOTTED_STEPS = 3_000
+"""Where the paper's plots of Blocksworld end."""
 
 
 def dag(nodes: int, recipe: str | Recipe = "paper", **settings: Any) -> RunSpec:
@@ -25,8 +27,8 @@ def dag(nodes: int, recipe: str | Recipe = "paper", **settings: Any) -> RunSpec:
 
 
 def blocks(count: int = 4, recipe: str = "paper", **settings: Any) -> RunSpec:
-    """A run on Blocksworld. The `paper` recipe stops at 3,000 steps, where the paper's plots end."""
-    return RunSpec(blocks=count, recipe=recipe, **{"steps": 3000 if recipe == "paper" else None, **settings})
+    """A run on Blocksworld."""
+    return RunSpec(blocks=count, recipe=recipe, **settings)
 
 
 def grid(recipe: str, sizes: tuple[int, ...] = SIZES) -> list[RunSpec]:
@@ -90,6 +92,11 @@ STUDIES = {
     ),
     "blocksworld": Study(
         "`paper` on four blocks, at three widths", [blocks(width=d) for d in BLOCKSWORLD_WIDTHS], weights=True
+    ),
+    "blocksworld-short": Study(
+        "the same with the schedule shortened to where the paper's plots end",
+        [blocks(width=d, steps=PLOTTED_STEPS) for d in BLOCKSWORLD_WIDTHS],
+        weights=True,
     ),
     "transitivity": Study(
         "`paper` on five graphs of 100 nodes", [dag(100, seed=s) for s in range(5)], weights=True

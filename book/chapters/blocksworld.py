@@ -10,8 +10,8 @@
 # # Blocksworld
 #
 # Random graphs are convenient, but is stacking blocks also just finding a path? Section 6 of ALPINE
-# {cite:p}`wang2024alpine` trains the same model on this classic planning puzzle. Set a start and a goal, and
-# watch it work.
+# ([Wang et al., 2024](bibliography.md)) trains the same model on this classic planning puzzle. Set a start
+# and a goal, and watch it work.
 
 # %% tags=["parameters"]
 blocks = 4  # 3 to 5
@@ -22,6 +22,7 @@ device = "auto"
 
 # %% jupyter={"source_hidden": true} tags=["setup"]
 # Set-up
+from dataclasses import replace
 from math import factorial
 
 import numpy as np
@@ -29,6 +30,7 @@ import pandas as pd
 
 from alpine_core import baselines, blocksworld, paper, score, viz
 from alpine_core.evaluation import attempt
+from alpine_core.paper.studies import PLOTTED_STEPS
 from alpine_core.probes import adjacency_weights, held_out_paths, mean_attention, reachability_weights
 from alpine_core.report.playground import blocks_playground
 
@@ -170,12 +172,6 @@ viz.say(
     f"the paper reports near 100% with four blocks. The model's plans are {widest.score.stretch:.1f} times "
     "as long as they need be. Next-token training imitates its data, and nothing in it rewards a short "
     "plan."
-    + (
-        " The authors' plots end at 3,000 steps, so we shortened their 10,000-step schedule to that. Its "
-        "learning rate falls sooner, which may cost accuracy."
-        if recipe == "paper"
-        else ""
-    )
 )
 
 # %% [markdown]
@@ -224,7 +220,8 @@ def learned_moves(width):
         y="from state",
         x="to state",
         hover="{row} → {column}: weight {value}",
-        title="W^M′",
+        link="row to column",
+        title="Wᴹ′, the adjacency part",
     )
     return viz.panels(moves_map(graph, "Adjacency A"), learned), caption
 
@@ -248,7 +245,7 @@ viz.explore(learned_moves, width=width_control)
 def learned_reachability(width):
     weights, observed = reachability_weights(runs[width].model), split.observed_reachability
     towers, apart = np.arange(graph.nodes) < factorial(blocks), ~np.eye(graph.nodes, dtype=bool)
-    axes = {"y": "target", "x": "state"}
+    axes = {"y": "target", "x": "state", "link": "column to row"}
     seen = state_map(
         graph,
         observed,
@@ -257,9 +254,11 @@ def learned_reachability(width):
         title="Observed reachability",
         **axes,
     )
-    learned = weight_map(weights, hover="from {column} to {row}: weight {value}", title="W^V′", **axes)
+    learned = weight_map(
+        weights, hover="from {column} to {row}: weight {value}", title="Wⱽ′, the reachability part", **axes
+    )
     caption = (
-        f"Figure 8(a) and (b): width {width}, {recipe} recipe. Off the diagonal, W^V′ averages "
+        f"Figure 8(a) and (b): width {width}, {recipe} recipe. Off the diagonal, Wⱽ′ averages "
         f"{weights[apart & towers].mean():.2f} in the towers’ columns, on the left, and "
         f"{weights[apart & ~towers].mean():.2f} in the rest. The colours leave out the largest 1% of the "
         f"weights.{thinned(graph)}"
@@ -278,7 +277,7 @@ viz.explore(learned_reachability, width=width_control)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figures 7(e) and 8(c): the two gaps
-gap = "weight gap in W^V′"
+gap = "weight gap in Wⱽ′"
 gaps = {
     name: h.assign(**{gap: h["observed_weight"] - h["unobserved_weight"]}) for name, h in histories.items()
 }
@@ -322,6 +321,44 @@ viz.show(
     viz.verdicts(paper.scorecard("6")),
     "Section 6’s claims, scored on the published runs: four blocks, paper recipe, whatever this page’s "
     "parameters.",
+)
+
+# %% [markdown]
+# ### Does the schedule matter?
+#
+# The `paper` recipe trains for 10,000 steps, and the verdicts above rest on that. But the paper's plots of
+# Blocksworld end at 3,000, and it does not say whether training did. So we also ran the recipe with its
+# schedule shortened to that, and judged the same claims.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Table: the claims under two schedules
+full = paper.scorecard("6")
+short = paper.scorecard("6", lambda spec: paper.stored()(replace(spec, steps=PLOTTED_STEPS)))
+both = pd.DataFrame(
+    {
+        "claim": full["id"] + ". " + full["claim"],
+        "10,000 steps": full["verdict"],
+        "3,000 steps": short["verdict"],
+        "ours at 3,000": short["ours"],
+    }
+)
+viz.show(
+    viz.table(both[1:], badges=viz.VERDICT_COLOURS),
+    f"The paper recipe with two schedules, one run for each width. {(full.verdict != short.verdict).sum()} "
+    "verdicts differ, so read those as open.",
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+# In words
+published = paper.book_run(paper.blocks())
+middle, last = published.history.query(f"step <= {PLOTTED_STEPS}").iloc[-1], published.history.iloc[-1]
+passes = last.step * published.provenance["batch"] / len(published.dataset.paths)
+viz.say(
+    f"The long run at width 120 reads each training path about {passes:.0f} times. From step "
+    f"{middle.step:,.0f} to the end, its loss goes from {middle.loss:.2f} to {last.loss:.2f}, while its test "
+    f"accuracy goes from {middle.accuracy:.0%} to {last.accuracy:.0%}, and its attention on the target from "
+    f"{middle.target_attention:.0%} to {last.target_attention:.0%}. A loss that falls with no gain on the "
+    "test suggests that it has begun to memorise single paths."
 )
 
 # %% [markdown]
