@@ -156,6 +156,8 @@ def _find_start(
         numbers = sum(bool(NUMBER.fullmatch(cells[i])) for i in places)
         if usual := named_columns(cells):
             header = None if recurs(start, usual) else True
+        elif below.size and numbered and (numbers == 1 or _are_counts(cells, len(below), rows, start)):
+            header = None  # "Graph 1" or "34 78", whose number may well be a node's too
         elif not below.size or (numbered and numbers == 2) or recurs(start, places):
             header = False
         elif numbered and not numbers:
@@ -163,6 +165,12 @@ def _find_start(
         if header is None:
             raise unclear(start, places)
     return start, cells if header else None
+
+
+def _are_counts(cells: list[str], nodes: int, rows: pd.DataFrame, start: int) -> bool:
+    """Whether `cells`, the row `start`, could count the nodes and the edges below it."""
+    stated = [int(cell) for cell in cells[:2] if cell.isdecimal() and len(cell) < 10]
+    return len(stated) == 2 and stated[0] >= nodes and stated[1] == len(rows) - start - 1 > 1
 
 
 def _drop_tight_comments(rows: pd.DataFrame, lines: list[str]) -> tuple[pd.DataFrame, int]:
