@@ -16,6 +16,7 @@ from alpine_core.probes import (
     adjacency_weights,
     auc,
     held_out_paths,
+    matched_auc,
     mean_attention,
     pair_kinds,
     reachability_weights,
@@ -135,3 +136,13 @@ def test_held_out_paths_join_test_pairs_by_edges(split):
 def test_training_puts_the_edges_into_the_weights(small_run):
     first, last = small_run.history["edge_auc"].iloc[[0, -1]]
     assert first < 0.7 < last
+
+
+def test_matching_by_distance_undoes_a_reversal_that_distance_causes():
+    distance = np.subtract.outer(np.arange(40), np.arange(40))
+    positive = (distance > 0) & (np.random.default_rng(0).random((40, 40)) < distance / 30)
+    negative, weights = (distance > 0) & ~positive, 0.5 * positive - distance
+    assert auc(weights[positive], weights[negative]) < 0.3
+    assert matched_auc(weights, positive, negative) == 1
+    assert matched_auc(-distance, positive, negative) == 0.5
+    assert np.isnan(matched_auc(weights, distance > 5, distance < 5))

@@ -18,7 +18,7 @@ from alpine_core.probes.interventions import (
     swap_effects,
     swap_value,
 )
-from alpine_core.probes.separation import auc, pair_kinds, separation
+from alpine_core.probes.separation import auc, matched_auc, pair_kinds, separation
 from alpine_core.probes.weights import additivity, adjacency_weights, reachability_weights
 
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "hard_pairs",
     "held_out_paths",
     "hunches",
+    "matched_auc",
     "mean_attention",
     "pair_kinds",
     "passed_over",

@@ -17,6 +17,20 @@ def auc(positive: Floats, negative: Floats) -> float:
     return float(below.mean() / (2 * len(negative)))
 
 
+def matched_auc(weights: Floats, positive: Matrix, negative: Matrix) -> float:
+    """`auc` among the entries of `weights` whose row and column are equally far apart. NaN if there are none.
+
+    In the paper's random DAGs, the distance between two nodes' numbers says much about whether they are
+    joined. This takes that cue away.
+    """
+    wins = total = 0.0
+    for offset in range(1 - len(weights), len(weights)):
+        high, low = (weights.diagonal(offset)[kind.diagonal(offset)] for kind in (positive, negative))
+        if comparisons := len(high) * len(low):
+            wins, total = wins + comparisons * auc(high, low), total + comparisons
+    return wins / total if total else float("nan")
+
+
 def pair_kinds(split: Split, ordered: bool = False) -> dict[str, Matrix]:
     """The entries that the paper compares.
 

@@ -223,7 +223,61 @@ viz.say(
         if sizes[-1] != nodes
         else ""
     )
-    + (" So this probe sees only a little of what the model knows." if end.observed_auc < 0.8 else "")
+)
+
+# %% [markdown]
+# ### A fairer comparison
+#
+# An AUC can fall to a coin toss, or below it, while the model plans well. So what else differs between the
+# two kinds of pair? Edges only go up, so a node far below the target almost always reaches it, and the
+# unreachable nodes are those *just* below it. If the model favours nodes near the target, that lifts the
+# unreachable ones. To take this out, compare only pairs whose numbers are equally far apart.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the AUC, plain and matched
+def rankings(run):
+    weights, kinds = probes.reachability_weights(run.model), probes.pair_kinds(run.split, ordered=True)
+    for kind, name in {"observed": "observed", "unobserved": "reachable, unobserved"}.items():
+        yield {
+            "nodes": run.graph.nodes,
+            "kind": name,
+            "plain": probes.auc(weights[kinds[kind]], weights[kinds["unreachable"]]),
+            "matched": probes.matched_auc(weights, kinds[kind], kinds["unreachable"]),
+        }
+
+
+aucs = pd.DataFrame(row for n in SIZES for row in rankings(fetch(dag(n))))
+views = [
+    viz.lines(
+        aucs.rename(columns={column: "AUC against unreachable"}),
+        "nodes",
+        "AUC against unreachable",
+        by="kind",
+        limits=(0, 1),
+        title=title,
+    ).add_hline(y=0.5, line={"color": viz.COLOURS["grey"], "dash": "dot", "width": 1})
+    for column, title in {"plain": "All pairs", "matched": "Pairs equally far apart"}.items()
+]
+viz.show(
+    viz.panels(*views),
+    "How Wⱽ′ ranks each kind of pair against unreachable ones: paper recipe, one graph of each size. The "
+    "dotted line is a coin toss.",
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+# In words
+seen, unseen = (rows["matched"] for _, rows in aucs.groupby("kind"))
+viz.say(
+    f"Like for like, observed pairs score **{seen.min():.2f} to {seen.max():.2f}** at the five sizes, and "
+    f"unobserved ones **{unseen.min():.2f} to {unseen.max():.2f}**. "
+    + ("So the probe does see reachability, under the pull of distance. " if seen.min() > 0.7 else "")
+    + (
+        "But it also lifts pairs that training never showed, which the theory does not expect. "
+        if unseen.mean() > 0.6
+        else ""
+    )
+    + "We thought of this comparison after seeing the plain one, so the verdicts below keep the plain one."
 )
 
 # %% [markdown]

@@ -54,6 +54,7 @@ export function template() {
     ticklabelstandoff: 3,
     exponentformat: "power",
     minexponent: 5,
+    separatethousands: true,
     title: { standoff: 8 },
   };
   return {

@@ -22,7 +22,7 @@ function fitHeatmap({ meta: { cells, aspect }, xaxis, yaxis, height }, trace, ro
   const fixed = { automargin: false, ticklabeloverflow: "allow" };
   return {
     width,
-    height: height ?? Math.round((width - l - (r + SCALE) / 2) * aspect) + MARGIN.t + b,
+    height: height ?? Math.round((width - l - (MARGIN.r + SCALE) / 2) * aspect) + MARGIN.t + b,
     margin: { l, r, b, t: MARGIN.t, autoexpand: false },
     xaxis: { ...xaxis, ...fixed, tickangle },
     yaxis: { ...yaxis, ...fixed },
