@@ -197,7 +197,7 @@ CLAIMS = [
           "it ends above 0.1, and never falls by over 5% of its last value", _gap_rises),
     Claim("5.4e", "The gap is larger on smaller graphs", "in order of size",
           "each size is 0.01 or more below the one before", _gap_falls_with_size),
-    Claim("5.5a", "Wⱽ′ is higher on observed pairs than on unreachable ones", "at 100 and 200 nodes",
+    Claim("5.5a", "Wⱽ′ is higher on observed pairs than on unreachable ones", "higher, at 100 and 200 nodes",
           "the means differ by 0.1 or more at each size", _each(SMALL, _observed_lead, 0.1)),
     Claim("5.5b", "Wⱽ′ holds the observed reachability matrix", "learned quite well",
           "AUC of observed against unreachable 0.8 or more at 100 and 200 nodes",

@@ -356,7 +356,7 @@ passes = last.step * published.provenance["batch"] / len(published.dataset.paths
 viz.say(
     f"The long run at width 120 reads each training path about {passes:.0f} times. From step "
     f"{middle.step:,.0f} to the end, its loss goes from {middle.loss:.2f} to {last.loss:.2f}, while its test "
-    f"accuracy goes from {middle.accuracy:.0%} to {last.accuracy:.0%}, and its attention on the target from "
+    f"accuracy goes from {middle.accuracy:.1%} to {last.accuracy:.1%}, and its attention on the target from "
     f"{middle.target_attention:.0%} to {last.target_attention:.0%}. A loss that falls with no gain on the "
     "test suggests that it has begun to memorise single paths."
 )

@@ -138,18 +138,22 @@ print(run.score.by_degree.round(3))
 KINDS = {"reaches t, unobserved": "orange", "observed to reach t": "green", "dead end": "purple"}
 
 
-def pair_figure(degree):
+def pair_figure(degree, **settings):
+    run = chosen(**settings)
     graph, split = run.graph, run.split
     pairs = np.argwhere((split.tested & (split.degree == DEGREES.index(degree))).T)
+    if not len(pairs):
+        return viz.note(f"This graph has no test pair of degree {degree}."), f"No example ({named([run])})."
     source, target = pairs[len(pairs) // 2]
     route = nx.shortest_path(nx.DiGraph(graph.adjacency), source, target)
     neighbours = np.flatnonzero(graph.adjacency[source])
     kind = np.select(
         [split.observed_reachability[target], graph.reachability[target]], [*KINDS][1::-1], "dead end"
     )
+    chances = probes.first_steps(run.model, np.array([(source, target)]))[0]
+    neighbours = np.sort(neighbours[np.argsort(-chances[neighbours])[:10]])
     shown = np.union1d(neighbours, route)
     marked = {name: [graph.labels[k] for k in shown if kind[k] == name and k != source] for name in KINDS}
-    chances = probes.first_steps(run.model, np.array([(source, target)]))[0]
     steps = pd.DataFrame(
         {"neighbour": neighbours, "probability": chances[neighbours], "kind": kind[neighbours]}
     )
@@ -162,18 +166,18 @@ def pair_figure(degree):
             by="kind",
             colours=KINDS,
             stacked=True,
+            limits=(0, 1),
             title="The GPT's first step",
         ),
     )
     return drawing, (
         f"A test pair of degree {degree}, the middle one of {len(pairs):,} in order ({named([run])}). First, "
-        f"the source's neighbours and a shortest path, {' → '.join(map(str, route))}. Second, where the "
-        "model would step."
+        f"up to ten of the source's neighbours, the likeliest, and a shortest path, "
+        f"{' → '.join(map(str, route))}. Second, where the model would step."
     )
 
 
-present = run.score.by_degree.query("pairs > 0").index.tolist()
-viz.explore(pair_figure, degree=viz.Choice("Degree", present, default="2" if "2" in present else None))
+viz.explore(pair_figure, **controls, degree=viz.Choice("Degree", DEGREES, default="2"))
 
 # %% [markdown]
 # ## The evidence in the weights
