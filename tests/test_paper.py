@@ -17,7 +17,6 @@ from alpine_core.paper import (
     book_run,
     dag,
     dag_claims,
-    is_stored,
     published,
     scorecard,
     study_specs,
@@ -104,9 +103,8 @@ def test_the_claims_command_judges_every_claim_on_the_published_runs(capsys):
     assert main(["claims", "--json"]) == 0
     rows = json.loads(capsys.readouterr().out)
     assert len({row["id"] for row in rows}) == len(CLAIMS) >= 20
-    waiting = set() if is_stored(STUDIES["large-grid"].specs) else {"5.2e", "5.2g"}
-    assert {row["id"] for row in rows if row["verdict"] == "not run"} == waiting
-    assert all(row["paper"] and row["ours"] and row["recipe"] for row in rows if row["id"] not in waiting)
+    assert [row["id"] for row in rows if row["verdict"] == "not run"] == []
+    assert all(row["paper"] and row["ours"] and row["recipe"] for row in rows)
 
 
 def test_a_missing_published_run_is_an_error_and_any_other_is_trained(tmp_path, monkeypatch):

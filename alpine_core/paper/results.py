@@ -52,9 +52,7 @@ def grid_scores(recipe: str, nodes: int) -> dict[tuple[int, int], Score]:
 def grid_note(recipe: str, nodes: int) -> str:
     """What a caption must add about that panel's cells that are not run."""
     missing = len(DEPTHS) * len(HEADS) - len(_grid_specs(recipe, nodes))
-    why = "with this recipe the whole grid needs a GPU"
-    how = why if recipe == "paper" else "“alpine-core sweep large-grid” trains them"
-    return f" {missing} cells are not run: {how}." if missing else ""
+    return f" {missing} cells are not run: with this recipe the whole grid needs a GPU." if missing else ""
 
 
 def whole_grid() -> tuple[str, list[int]]:

@@ -115,7 +115,7 @@ STUDIES = {
         [*(dag(n, "fast", width=d) for n in (100, 500) for d in WIDTHS), dag(500, "fast", steps=LONG_STEPS)],
     ),
     "grid": Study("`fast` on the cells of Figure 3 at 100 and 200 nodes", grid("fast", SIZES[:2])),
-    "large-grid": Study("the same at 300 to 500 nodes", grid("fast", SIZES[2:]), optional=True),
+    "large-grid": Study("the same at 300 to 500 nodes", grid("fast", SIZES[2:])),
     "limit": Study(
         "ten ways past the transitivity limit, on 20 graphs of 100 nodes",
         [limit(recipe, seed) for seed in LIMIT_GRAPHS for recipe in methods.RECIPES],

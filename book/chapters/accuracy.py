@@ -213,8 +213,8 @@ viz.show(
 # ## Layers and heads
 #
 # The paper's Figure 3 tries 1 to 6 layers and 1 to 6 heads at each of five sizes: 180 models, all of width
-# 120. It finds that heads change little, and that layers help a little on large graphs. The caption says
-# which cells are not run.
+# 120. It finds that heads change little, and that layers help a little on large graphs. We have all 180
+# with `fast`. With `paper`, the caption says how many are not run.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure 3: the grid
@@ -260,14 +260,19 @@ by_heads, by_layers = (max(np.ptp(table.mean(axis=axis).to_numpy()) for table in
 gains = [table.loc[3:].mean(axis=None) - table.loc[:2].mean(axis=None) for table in tables]
 shallow, deep = grids["paper", 100].loc[1, 1], grids["paper", 100].loc[6, 6]
 viz.say(
-    f"The `{whole}` grid is whole at {', '.join(map(str, whole_sizes))} nodes. "
-    f"There the number of heads moves mean accuracy by at most **{by_heads:.3f}** at any "
+    f"With the `{whole}` recipe, the number of heads moves mean accuracy by at most **{by_heads:.3f}** at any "
     f"size, and the number of layers by at most **{by_layers:.3f}**. Going from 1 or 2 layers to 3 or more "
     f"changes it by {', '.join(f'{gain:+.3f}' for gain in gains)}, from the smallest graph to the largest."
     + (
         f" The `paper` recipe at 100 nodes scores {shallow:.3f} with 1 layer and 1 head, and {deep:.3f} "
         "with 6 of each."
         if np.isfinite(deep)
+        else ""
+    )
+    + (
+        "\n\nSo under `fast`, layers do not help. That is weak evidence against the paper: `fast` was tuned "
+        "for one layer, gives a deeper model no more steps, and draws its labels from fewer paths."
+        if whole == "fast" and max(gains) < 0
         else ""
     )
 )

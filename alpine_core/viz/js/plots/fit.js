@@ -12,8 +12,8 @@ function widest(axis, count) {
 }
 
 function fitHeatmap({ meta: { cells, aspect }, xaxis, yaxis, height }, trace, room) {
-  const width = Math.min(room, aspect < 0.5 ? 760 : 520), titled = (axis) => axis.title.text ? TITLE : 0;
-  const l = widest(yaxis, cells.rows.length) + titled(yaxis) + 8;
+  const width = Math.min(room, aspect < 0.5 ? 760 : 520), titled = (axis) => axis.title?.text ? TITLE : 0;
+  const l = Math.min(width / 2, widest(yaxis, cells.rows.length) + titled(yaxis) + 8);
   const r = trace.showscale === false ? MARGIN.r : SCALE;
   const across = width - l - r, label = widest(xaxis, cells.columns.length);
   const crowded = label + 4 > across / (xaxis.dtick ? cells.columns.length : xaxis.nticks);
