@@ -14,7 +14,7 @@ SITE = Path(__file__).resolve().parents[1] / "_build" / "html"
 TARGET = 100
 
 # A slider or a menu goes to its last, middle and first value; all else is clicked. With `hover`, the
-# pointer gets there 300 ms earlier. Of a row of more than six alike, such as tokens, six stand in.
+# pointer gets there 400 ms earlier. Of a row of more than six alike, such as tokens, six stand in.
 MOVES = """async (figure, hover) => {
   const pause = ms => new Promise(resume => setTimeout(resume, ms));
   const painted = async () => {
@@ -35,7 +35,7 @@ MOVES = """async (figure, hover) => {
       const {left, width} = field.getBoundingClientRect();
       const clientX = left + (width * index / last || 0);
       if (hover) field.dispatchEvent(new PointerEvent("pointermove", {clientX}));
-      await pause(300);
+      await pause(400);
       const start = performance.now();
       if (index === null) field.click();
       else {

@@ -70,7 +70,7 @@ def test_degree_bars_say_where_pairs_are_few(split):
     ticks = probes.degree_bars(table).layout.xaxis.labelalias
     for degree, pairs in table.groupby("degree")["pairs"].first().items():
         assert ("only" in ticks[degree]) == (0 < pairs < 30)
-        assert f"{pairs or 'no'}<br>pair" in ticks[degree]
+        assert ticks[degree].endswith(f"{pairs})")
 
 
 def test_cropped_maps_keep_each_cell_with_its_nodes(split):
@@ -89,7 +89,8 @@ def test_cropped_maps_keep_each_cell_with_its_nodes(split):
 def test_a_grid_is_layers_by_heads_and_marks_what_was_not_run():
     table = grid_table({(2, 5): counted("2", 4, 100, 25)})
     assert table.loc[2, 5] == 0.25
-    marked = {(note.y, note.x) for note in probes.accuracy_grid(table).layout.annotations}
+    texts = probes.accuracy_grid(table).data[0].text
+    marked = {(i, j) for i, j in np.ndindex(6, 6) if texts[i][j] == "not run"}
     assert marked == set(np.ndindex(6, 6)) - {(1, 4)}
 
 

@@ -163,7 +163,7 @@ def bars(
         for trace in traces:
             trace.update(x=trace["y"], y=trace["x"], error_x=trace.pop("error_y", None), orientation="h")
         names |= {"title": {"text": ""}, "autorange": "reversed", "dtick": 1}
-        layout = {"xaxis": values, "yaxis": names}
+        layout = {"xaxis": values | {"tickangle": 0, "nticks": 6}, "yaxis": names}
     return canvas(
         traces,
         title,

@@ -14,7 +14,7 @@ from alpine_core.viz.controls import Slider
 from alpine_core.viz.matrices import heatmap
 from alpine_core.viz.networks import draw_graph
 from alpine_core.viz.parts import Panels, panels
-from alpine_core.viz.theme import COLOURS, SERIES
+from alpine_core.viz.theme import SERIES
 
 Array = NDArray[Any]
 Nodes = int | Sequence[int] | Array
@@ -215,8 +215,8 @@ def mean_weights(history: pd.DataFrame, *, title: str = "") -> go.Figure:
 
 def accuracy_grid(table: pd.DataFrame, *, limits: Limits = None, title: str = "") -> go.Figure:
     """A panel of Figure 3 or 6: accuracy, layers by heads. A cell that is NaN says "not run"."""
-    texts = table.map(lambda value: "" if np.isnan(value) else f"{value:.3f}")
-    figure = heatmap(
+    texts = table.map(lambda value: "not run" if np.isnan(value) else f"{value:.3f}")
+    return heatmap(
         table,
         x="heads",
         y="layers",
@@ -226,9 +226,6 @@ def accuracy_grid(table: pd.DataFrame, *, limits: Limits = None, title: str = ""
         hover="layers {row}, heads {column}: accuracy {value}",
         title=title,
     )
-    blank = {"text": "not<br>run", "showarrow": False, "font": {"size": 10, "color": COLOURS["grey"]}}
-    missing = [blank | {"x": x, "y": y} for y, x in np.argwhere(table.isna()).tolist()]
-    return figure.update_layout(annotations=missing)
 
 
 def run_controls(sizes: Sequence[int], nodes: int, seed: int) -> dict[str, Slider]:

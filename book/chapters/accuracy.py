@@ -220,11 +220,11 @@ viz.show(
 # Figure 3: the grid
 grids = {(name, n): grid_table(grid_scores(name, n)) for name in RECIPES for n in SIZES}
 whole, whole_sizes = whole_grid()
-scale = (np.nanmin([table.to_numpy() for table in grids.values()]), 1)
 
 
 def grid_figure(name, size):
-    table = grids[name, size]
+    table, cells = grids[name, size], [grids[name, n].to_numpy() for n in SIZES]
+    scale = np.nanmin(cells), np.nanmax(cells)
     depth = pd.concat(
         grids[name, n].mean(axis=1).dropna().reset_index(name="accuracy").assign(size=f"{n} nodes")
         for n in SIZES
@@ -242,8 +242,7 @@ def grid_figure(name, size):
     )
     return drawing, (
         f"Our version of the paper's Figure 3, {name} recipe. Each cell is one model, and the cells of a "
-        "size share one "
-        "graph." + grid_note(name, size)
+        "size share one graph. All sizes share the colour scale." + grid_note(name, size)
     )
 
 

@@ -316,8 +316,7 @@ def grid_figure(name, size, degree):
         left = viz.note("This graph has no test pair of this degree.", title=title)
     return viz.panels(left, smallest_and_largest(name, size)), (
         f"Our version of the paper's Figure 6(b) to (f): {size} nodes, {name} recipe. All cells share one "
-        "graph and its "
-        "test pairs." + grid_note(name, size)
+        "graph and its test pairs." + grid_note(name, size)
     )
 
 

@@ -158,9 +158,21 @@ def test_a_node_is_named_where_its_edge_ends(open_figure, nodes):
     at = np.random.default_rng(0).random((nodes, 2)) / 2
     at[-1] = 0.9
     figure = open_figure(viz.draw_graph(graph, at=at), "A chain.")
-    edges = figure.locator(".alpine-under > *").first.bounding_box()
+    edges = figure.locator(".alpine-layer > *").first.bounding_box()
     figure.page.mouse.move(edges["x"] + edges["width"], edges["y"])
     expect(figure.locator(".hovertext")).to_have_text(f"node {nodes - 1}")
+
+
+def test_a_cells_text_lies_on_it_and_can_be_read(open_figure):
+    values, texts = [[0, 1], [np.nan, 0.25]], [["pale", "dark"], ["blank", NASTY]]
+    figure = open_figure(viz.heatmap(values, annotate=texts, value=NASTY), "Texts.")
+    expect(figure.locator(".alpine-legend")).to_have_text(f"{NASTY}: 01")
+    written = figure.locator(".alpine-layer text")
+    expect(written).to_have_text([*texts[0], *texts[1]])
+    assert [text.get_attribute("fill") for text in written.all()[:2]] == ["#000", "#fff"]
+    box = written.last.bounding_box()
+    figure.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(figure.locator(".alpine-readout")).to_have_text(f"row 1, column 1: {NASTY} 0.25")
 
 
 def test_a_heatmap_leaves_room_for_long_labels(open_figure):

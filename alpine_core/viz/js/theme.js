@@ -58,7 +58,6 @@ export function template() {
     title: { standoff: 8 },
   };
   return {
-    data: { heatmap: [{ colorbar: { thickness: 9, outlinewidth: 0, x: 1, xpad: 8, ypad: 0, nticks: 6 } }] },
     layout: {
       font: { family: FONT, size: 12, color: ink },
       colorway: ["blue", "orange", "green", "purple", "red", "sky"].map(colour),
@@ -66,7 +65,7 @@ export function template() {
       plot_bgcolor: clear,
       margin: MARGIN,
       xaxis: { ...axis, showline: true, showgrid: false },
-      yaxis: axis,
+      yaxis: { ...axis, ticklabeloverflow: "allow" },
       legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", tracegroupgap: 0, traceorder: "normal" },
       hovermode: "closest",
       hoverlabel: { bgcolor: colour("paper"), bordercolor: colour("grey"), font: { color: ink } },

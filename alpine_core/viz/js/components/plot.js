@@ -1,5 +1,6 @@
 // A plotly figure, sized to its panel and coloured for the theme.
 import { element } from "../dom.js";
+import { liftTexts } from "../plots/annotate.js";
 import { cursor, describe, lights, locate } from "../plots/cells.js";
 import { fit } from "../plots/fit.js";
 import { liftKeys } from "../plots/keys.js";
@@ -33,17 +34,18 @@ function expand(value, isColour = false) {
 
 export async function mount(root, props, context) {
   const plot = element("div"), keys = element("div", { class: "alpine-legend" });
-  const under = shape("svg", { class: "alpine-under", "aria-hidden": true });
-  root.append(under, plot, keys);
+  const layer = shape("svg", { class: "alpine-layer", "aria-hidden": true });
+  const box = element("div", { class: "alpine-sheet" }, layer, plot);
+  root.append(box, keys);
   let content = props, meta = {}, shapes = [], room = 0, at = [0, 0], marked = false, pointing = false;
 
   async function draw() {
     room = root.clientWidth;
     const figure = expand(content);
     meta = figure.layout.meta ?? {};
-    Object.assign(figure.layout, fit(figure, room || 600));
+    Object.assign(figure.layout, fit(figure.layout, room || 600));
     keys.replaceChildren(...meta.cells || meta.nodes ? liftKeys(figure) : []);
-    under.replaceChildren(...meta.nodes ? liftNetwork(figure) : []);
+    layer.replaceChildren(...meta.nodes ? liftNetwork(figure) : meta.cells ? liftTexts(figure) : []);
     const { data, layout } = figure;
     shapes = layout.shapes ?? [];
     marked = false;
@@ -57,7 +59,7 @@ export async function mount(root, props, context) {
     root.setAttribute("aria-label", meta.cells ? "Heatmap: the arrow keys read its cells" : "Plot");
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom"; // a finger must scroll the page
     const look = { meta: undefined, template: template() };
-    plot.style.width = `${layout.width}px`;
+    box.style.width = `${layout.width}px`;
     await globalThis.Plotly.react(plot, data, { dragmode, ...layout, ...look }, CONFIG);
   }
 

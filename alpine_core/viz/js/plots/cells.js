@@ -1,6 +1,11 @@
 // Linked views: a heatmap's cell in words, and its pair of nodes lit in a drawn graph.
 import { colour } from "../theme.js";
 
+const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
+
+/** The text that Python's `plain` escaped for plotly. */
+export const unplain = (text) => text.replace(/&(amp|lt|gt);/g, (entity) => ENTITIES[entity]);
+
 /** The cell at (row, column) in words, and the pair of node labels that it stands for, if any. */
 export function describe(trace, cells, row, column, exact) {
   const value = trace.z[row][column];
