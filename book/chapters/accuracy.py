@@ -259,9 +259,10 @@ by_heads, by_layers = (max(np.ptp(table.mean(axis=axis).to_numpy()) for table in
 gains = [table.loc[3:].mean(axis=None) - table.loc[:2].mean(axis=None) for table in tables]
 shallow, deep = grids["paper", 100].loc[1, 1], grids["paper", 100].loc[6, 6]
 viz.say(
-    f"With the `{whole}` recipe, the number of heads moves mean accuracy by at most **{by_heads:.3f}** at any "
-    f"size, and the number of layers by at most **{by_layers:.3f}**. Going from 1 or 2 layers to 3 or more "
-    f"changes it by {', '.join(f'{gain:+.3f}' for gain in gains)}, from the smallest graph to the largest."
+    f"With the `{whole}` recipe, the number of heads moves mean accuracy by at most **{by_heads:.3f}** at "
+    f"any size, and the number of layers by at most **{by_layers:.3f}**. Going from 1 or 2 layers to 3 or "
+    f"more changes it by {', '.join(f'{gain:+.3f}' for gain in gains)}, from the smallest graph to the "
+    "largest."
     + (
         f" The `paper` recipe at 100 nodes scores {shallow:.3f} with 1 layer and 1 head, and {deep:.3f} "
         "with 6 of each."
