@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 def _summarise(result: "SweepResult") -> None:
     for spec, cause in result.failed.items():
         note(f"failed: {spec.name}: {cause}")
-    print(f"{len(result.trained)} trained, {len(result.found)} already stored, {len(result.failed)} failed")
+    counts = {"trained": result.trained, "already stored": result.found, "failed": result.failed}
+    if any(counts.values()):
+        print(", ".join(f"{len(specs)} {state}" for state, specs in counts.items()))
     for name in result.tables:
         print(f"{name} is stored")
 

@@ -202,8 +202,8 @@ viz.explore(figure_1, name=datasets())
 # %% [markdown]
 # ## Figure 2: only observed reachability is learned
 #
-# Now the other table. The top row is the truth, and the bottom row is what the training paths show of it and
-# what the model makes of that. Go from D1 to D3, and watch $W^V$ follow the blue cells beside it.
+# Now the other table. First comes the truth, then what the training paths show of it, and last what the model
+# makes of that. Go from D1 to D3, and watch $W^V$ follow the observed cells.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]

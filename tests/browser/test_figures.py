@@ -148,7 +148,7 @@ def test_linked_heatmaps_mark_each_others_cell(open_figure):
     ]
     figure = open_figure(viz.panels(*maps), "Two.")
     figure.locator(".alpine-cells").first.press("ArrowDown")
-    marked = "all => all.map(plot => plot.layout.shapes.map(box => [box.y0 + 0.5, box.x0 + 0.5]))"
+    marked = "all => all.map(plot => plot.layout.shapes.slice(1).map(box => [box.y0 + 0.5, box.x0 + 0.5]))"
     assert figure.locator(".js-plotly-plot").evaluate_all(marked) == [[[1, 0]], [[0, 1]]]
 
 

@@ -1,7 +1,7 @@
 // A plotly figure, sized to its panel and coloured for the theme.
 import { element } from "../dom.js";
 import { liftTexts } from "../plots/annotate.js";
-import { cursor, describe, lights, locate } from "../plots/cells.js";
+import { cursor, describe, lights, locate, rule } from "../plots/cells.js";
 import { fit } from "../plots/fit.js";
 import { liftKeys } from "../plots/keys.js";
 import { liftNetwork } from "../plots/network.js";
@@ -46,6 +46,7 @@ export async function mount(root, props, context) {
     Object.assign(figure.layout, fit(figure.layout, room || 600));
     keys.replaceChildren(...meta.cells || meta.nodes ? liftKeys(figure) : []);
     layer.replaceChildren(...meta.nodes ? liftNetwork(figure) : meta.cells ? liftTexts(figure) : []);
+    if (meta.cells) rule(figure);
     const { data, layout } = figure;
     shapes = layout.shapes ?? [];
     marked = false;

@@ -6,7 +6,7 @@ import { colour } from "../theme.js";
 const LARGE = 13; // the radius of a node that holds its label
 const NAMED = 40; // nodes; a larger graph names only those on the walk, and the one pointed at
 const ARROWED = 400; // edges
-const EDGES_A_FRAME = 2000; // a dense graph fills in over a few frames, so that the walk shows at once
+const EDGES_A_FRAME = 800; // a dense graph fills in over a few frames, so that the walk shows at once
 
 export function graphStage(root, choose) {
   const canvas = element("canvas"), hint = element("div", { class: "alpine-hint" });

@@ -30,6 +30,17 @@ export function locate(cells, pair) {
   return at.includes(-1) ? null : at;
 }
 
+/** Rule lines over a heatmap in place of its gaps, so that plotly needs only one pixel for each cell. */
+export function rule({ data: [trace], layout }) {
+  if (!trace.xgap) return;
+  trace.xgap = trace.ygap = 0;
+  const bottom = trace.z.length - 0.5, right = trace.z[0].length - 0.5;
+  const rows = trace.z.map((_, i) => `M-0.5,${i - 0.5}H${right}`);
+  const columns = Array.from(trace.z[0], (_, k) => `M${k - 0.5},-0.5V${bottom}`);
+  const line = { color: colour("paper"), width: 1 };
+  layout.shapes = [{ type: "path", path: [...rows, ...columns].join(""), line }, ...layout.shapes ?? []];
+}
+
 /** The plotly shape that outlines a cell. */
 export function cursor(row, column) {
   const line = { color: colour("orange"), width: 2 };

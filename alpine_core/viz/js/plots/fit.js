@@ -32,7 +32,7 @@ function fitHeatmap({ meta: { cells, aspect }, xaxis, yaxis, height }, room) {
 /** What to lay over `layout`, so that the plot fills a panel `room` pixels wide. */
 export function fit(layout, room) {
   if (layout.meta?.cells) return fitHeatmap(layout, room);
-  const height = layout.height ?? Math.round(Math.min(360, Math.max(300, room * 0.6)));
+  const height = layout.height ?? Math.round(Math.min(360, Math.max(340, room * 0.6)));
   if (!layout.meta?.nodes) {
     const usual = { l: TITLE + 38, b: TITLE + TICKS + 6, t: layout.showlegend ? 36 : MARGIN.t };
     return {
