@@ -87,8 +87,8 @@ def draw_graph(
     traces: list[dict[str, Any]] = []
     shapes = []
     if graph.edges:
-        width = float(np.clip(11 / graph.edges**0.5, 0.1, 1))
-        shapes.append(_edges(xy[np.argwhere(graph.adjacency)], "", "grey", width=width) | {"opacity": 0.8})
+        lines = _edges(xy[np.argwhere(graph.adjacency)], "", "grey", width=min(1, 11 / graph.edges**0.5))
+        shapes.append(lines | {"opacity": min(0.8, 30 / graph.edges**0.5)})
 
     walk = [_number(graph, node) for node in path]
     marked = [
@@ -99,7 +99,7 @@ def draw_graph(
         marked.append((name, [(_number(graph, a), _number(graph, b)) for a, b in pairs], colour, "solid"))
     for name, steps, colour, dash in marked:
         if steps:
-            width = float(np.clip(14 / len(steps) ** 0.5, 0.5, 2.6))
+            width = min(2.6, 40 / len(steps) ** 0.75)
             shapes.append(_edges(xy[np.array(steps)], name, colour, width=width, dash=dash))
 
     groups = [("", list(range(graph.nodes)), "blue")]

@@ -34,6 +34,8 @@ def test_page_is_drawn_and_its_controls_work(visit, site, name, scheme, width, t
     assert (
         page.locator("article [data-mjx-error]").evaluate_all("all => all.map(e => e.dataset.mjxError)") == []
     )
+    cut = "all => all.filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.textContent)"
+    assert page.locator("article div.math").evaluate_all(cut) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert (
         page.locator("article.bd-article").evaluate("article => article.scrollWidth - article.clientWidth")
