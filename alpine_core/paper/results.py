@@ -45,7 +45,7 @@ def _grid_specs(recipe: str, nodes: int) -> list[RunSpec]:
 
 
 def grid_scores(recipe: str, nodes: int) -> dict[tuple[int, int], Score]:
-    """One panel of Figure 3, by (layers, heads). It lacks the cells of optional studies that are not run."""
+    """One panel of Figure 3, by (layers, heads). It lacks the cells that need a GPU and are not run."""
     return {(s.layers, s.heads): book_run(s, weights=False).score for s in _grid_specs(recipe, nodes)}
 
 

@@ -75,14 +75,12 @@ class Study:
 
     Attributes:
         weights: whether they are published with their weights and snapshots.
-        optional: whether the book shows those that are not stored as "not run", instead of failing to build.
-        needs_gpu: whether they are out of a CPU's reach.
+        needs_gpu: whether they are out of a CPU's reach, so that the book shows missing ones as "not run".
     """
 
     about: str
     specs: list[RunSpec]
     weights: bool = False
-    optional: bool = False
     needs_gpu: bool = False
 
 
@@ -129,11 +127,11 @@ STUDIES = {
         "rival designs, and longer training, on graphs that `limit` does not use",
         [spec for specs in (*DESIGNS.values(), *LONGER.values()) for spec in specs],
     ),
-    "paper-grid": Study("`paper` on all 180 cells of Figure 3", grid("paper"), optional=True, needs_gpu=True),
+    "paper-grid": Study("`paper` on all 180 cells of Figure 3", grid("paper"), needs_gpu=True),
 }
 
 WITH_WEIGHTS = frozenset(spec for study in STUDIES.values() if study.weights for spec in study.specs)
-REQUIRED = frozenset(spec for study in STUDIES.values() if not study.optional for spec in study.specs)
+REQUIRED = frozenset(spec for study in STUDIES.values() if not study.needs_gpu for spec in study.specs)
 
 
 def study_specs(name: str, gpu: bool = False) -> list[RunSpec]:

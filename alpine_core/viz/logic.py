@@ -3,14 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 from math import nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
 from alpine_core.viz.theme import COLOURS, canvas, plain
 
 Point = tuple[float, float]
-Line = tuple[Sequence[Point], bool, str]
 
 
 def _box(at: Point, text: str, colour: str | None = "blue") -> dict[str, Any]:
@@ -27,11 +26,13 @@ def _box(at: Point, text: str, colour: str | None = "blue") -> dict[str, Any]:
     }
 
 
-def _line(points: Sequence[Point], lit: bool = False, dash: str = "solid") -> Line:
-    return points, lit, dash
+class _Line(NamedTuple):
+    points: Sequence[Point]
+    lit: bool = False
+    dash: str = "solid"
 
 
-def _traces(lines: Sequence[Line]) -> list[dict[str, Any]]:
+def _traces(lines: Sequence[_Line]) -> list[dict[str, Any]]:
     """One trace for all the lines of a style, since plotly spends milliseconds on each trace."""
     styles: dict[tuple[bool, str], list[Point]] = {}
     for points, lit, dash in lines:
@@ -44,7 +45,7 @@ def _traces(lines: Sequence[Line]) -> list[dict[str, Any]]:
     return traces
 
 
-def _diagram(lines: list[Line], boxes: list[Any], title: str, top: float, height: int) -> go.Figure:
+def _diagram(lines: list[_Line], boxes: list[Any], title: str, top: float, height: int) -> go.Figure:
     hidden = {"visible": False, "fixedrange": True}
     return canvas(
         _traces(lines),
@@ -88,7 +89,7 @@ def draw_tree(
     for (parent, child), relations in edges.items():
         middle = ((at[parent][0] + at[child][0]) / 2, at[child][1] + 0.5)
         boxes.append(_box(middle, " ∧ ".join(map(str, relations)) or "true", None))
-    return _diagram([_line([at[a], at[b]], (a, b) in lit) for a, b in edges], boxes, title, top, height)
+    return _diagram([_Line([at[a], at[b]], (a, b) in lit) for a, b in edges], boxes, title, top, height)
 
 
 def draw_join_network(
@@ -106,15 +107,15 @@ def draw_join_network(
         return "orange" if layer == lit else "blue"
 
     boxes = [_box((middle, 0), "unary predicates", colour(0))]
-    lines = [_line([(middle, top - 1), (middle, top)], lit == len(heads) + 1)]
+    lines = [_Line([(middle, top - 1), (middle, top)], lit == len(heads) + 1)]
     for layer, labels in enumerate(heads, 1):
         low, high = 2 * layer - 2, 2 * layer
         for head, label in enumerate(labels):
             at = (2 * middle * (head + 0.5) / len(labels), low + 1)
             boxes.append(_box(at, label, colour(layer)))
-            lines.append(_line([(middle, low), at, (middle, high)], layer == lit))
+            lines.append(_Line([(middle, low), at, (middle, high)], layer == lit))
         skip = [(middle, low), (side, low + 0.3), (side, high - 0.3), (middle, high)]
-        lines.append(_line(skip, layer == lit, "dot"))
+        lines.append(_Line(skip, layer == lit, "dot"))
         boxes += [_box((side, low + 1), "skip", None), _box((middle, high), "aggregate: ∧", colour(layer))]
     boxes.append(_box((middle, top), "feed-forward: P(x)", colour(len(heads) + 1)))
     return _diagram(lines, boxes, title, top, height)
@@ -138,5 +139,5 @@ def draw_transformer(tokens: Sequence[str], stages: Sequence[str], *, lit: str =
         for i, (x, text) in enumerate(zip(places, texts, strict=True)):
             boxes.append(_box((x, level), text, "orange" if stage == lit else "blue"))
             sources = places[: i + 1] if level == 2 else [x]
-            lines += [_line([(source, level - 1), (x, level)], stage == lit) for source in sources]
+            lines += [_Line([(source, level - 1), (x, level)], stage == lit) for source in sources]
     return _diagram(lines, boxes, "", len(stages), 320)

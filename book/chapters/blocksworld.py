@@ -317,8 +317,9 @@ viz.say(
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Table: the claims of Section 6
+full = paper.scorecard("6")
 viz.show(
-    viz.verdicts(paper.scorecard("6")),
+    viz.verdicts(full),
     "Section 6’s claims, scored on the published runs: four blocks, paper recipe, whatever this page’s "
     "parameters.",
 )
@@ -332,7 +333,6 @@ viz.show(
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Table: the claims under two schedules
-full = paper.scorecard("6")
 short = paper.scorecard("6", lambda spec: paper.stored()(replace(spec, steps=PLOTTED_STEPS)))
 both = pd.DataFrame(
     {

@@ -190,16 +190,17 @@ viz.explore(pair_figure, **controls, degree=viz.Choice("Degree", DEGREES, defaul
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure 6(a): the three mean weights
+def auc_lines(table, x, column, title):
+    y = "AUC against unreachable"
+    figure = viz.lines(table.rename(columns={column: y}), x, y, by="kind", limits=(0, 1), title=title)
+    return figure.add_hline(y=0.5, line={"color": viz.COLOURS["grey"], "dash": "dot", "width": 1})
+
+
 def weights_figure(**settings):
     run = chosen(**settings)
     kinds = {"observed_auc": "observed", "unobserved_auc": "reachable, unobserved"}
-    aucs = run.history.rename(columns=kinds).melt(
-        "step", [*kinds.values()], "kind", "AUC against unreachable"
-    )
-    ranking = viz.lines(
-        aucs, "step", "AUC against unreachable", by="kind", limits=(0, 1), title="The same as a ranking"
-    )
-    ranking.add_hline(y=0.5, line={"color": viz.COLOURS["grey"], "dash": "dot", "width": 1})
+    aucs = run.history.rename(columns=kinds).melt("step", [*kinds.values()], "kind", "auc")
+    ranking = auc_lines(aucs, "step", "auc", "The same as a ranking")
     return viz.panels(viz.probes.mean_weights(run.history, title="The paper's measure"), ranking), (
         "First, our version of the paper's Figure 6(a): the mean of Wⱽ′ on each kind of pair "
         f"({named([run])}). Second, the chance that a pair of that kind outweighs an unreachable one; the "
@@ -252,19 +253,11 @@ def rankings(run):
 
 
 aucs = pd.DataFrame(row for n in SIZES for row in rankings(fetch(dag(n))))
-views = [
-    viz.lines(
-        aucs.rename(columns={column: "AUC against unreachable"}),
-        "nodes",
-        "AUC against unreachable",
-        by="kind",
-        limits=(0, 1),
-        title=title,
-    ).add_hline(y=0.5, line={"color": viz.COLOURS["grey"], "dash": "dot", "width": 1})
-    for column, title in {"plain": "All pairs", "matched": "Pairs equally far apart"}.items()
-]
 viz.show(
-    viz.panels(*views),
+    viz.panels(
+        auc_lines(aucs, "nodes", "plain", "All pairs"),
+        auc_lines(aucs, "nodes", "matched", "Pairs equally far apart"),
+    ),
     "How Wⱽ′ ranks each kind of pair against unreachable ones: paper recipe, one graph of each size. The "
     "dotted line is a coin toss.",
 )

@@ -32,18 +32,11 @@ function fitHeatmap({ meta: { cells, aspect }, xaxis, yaxis, height }, room) {
 /** What to lay over `layout`, so that the plot fills a panel `room` pixels wide. */
 export function fit(layout, room) {
   if (layout.meta?.cells) return fitHeatmap(layout, room);
-  const height = layout.height ?? Math.round(Math.min(360, Math.max(340, room * 0.6)));
-  if (!layout.meta?.nodes) {
-    const usual = { l: TITLE + 38, b: TITLE + TICKS + 6, t: layout.showlegend ? 36 : MARGIN.t };
-    return {
-      width: room,
-      height,
-      margin: { ...layout.xaxis?.visible === false ? {} : usual, ...layout.margin },
-    };
-  }
-  return {
+  const size = (least, most) => ({
     width: room,
-    height: layout.height ?? Math.round(Math.min(440, Math.max(320, room * 0.6))),
-    margin: { ...MARGIN, autoexpand: false },
-  };
+    height: layout.height ?? Math.round(Math.min(most, Math.max(least, room * 0.6))),
+  });
+  if (layout.meta?.nodes) return { ...size(320, 440), margin: { ...MARGIN, autoexpand: false } };
+  const usual = { l: TITLE + 38, b: TITLE + TICKS + 6, t: layout.showlegend ? 36 : MARGIN.t };
+  return { ...size(340, 360), margin: { ...layout.xaxis?.visible === false ? {} : usual, ...layout.margin } };
 }
