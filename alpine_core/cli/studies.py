@@ -54,10 +54,13 @@ def claims(
         return
     for row in table.to_dict("records"):
         print(f"{row['id']:<5} {row['verdict']:<15} {row['claim']}")
-        for key in ("paper", "threshold", "ours", "recipe"):
-            if row[key]:
-                print(f"{'':<21} {key}: {row[key]}")
-    print(", ".join(f"{count} {verdict}" for verdict, count in table["verdict"].value_counts().items()))
+        first = row["first"] and "{threshold}: {verdict} ({ours})".format(**row["first"])
+        facts = {key: row[key] for key in ("kind", "where", "paper", "threshold", "ours", "recipe", "reason")}
+        for key, text in (facts | {"first test": first}).items():
+            if text:
+                print(f"{'':<21} {key}: {text}")
+    for kind, verdicts in table.groupby("kind")["verdict"]:
+        print(f"{kind}: " + ", ".join(f"{count} {name}" for name, count in verdicts.value_counts().items()))
 
 
 def reproduce(

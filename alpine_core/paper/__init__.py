@@ -1,9 +1,11 @@
 """The reproduction: named studies, and the papers' claims with their verdicts."""
 
-from alpine_core.paper.claim import Claim, Finding, NotRun
+from alpine_core.paper.checks import Check, Finding
+from alpine_core.paper.claim import Claim, NotRun
 from alpine_core.paper.published import book_run, is_stored, stored
 from alpine_core.paper.results import (
     PAPER_RANGES,
+    TABLE_1,
     accuracy_table,
     grid_note,
     grid_scores,
@@ -21,6 +23,8 @@ __all__ = [
     "SHOWCASE_SIZES",
     "SIZES",
     "STUDIES",
+    "TABLE_1",
+    "Check",
     "Claim",
     "Finding",
     "NotRun",

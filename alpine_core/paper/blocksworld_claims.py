@@ -1,85 +1,110 @@
-"""Section 6's claims, about Blocksworld with four blocks."""
+"""Section 6's claims, about Blocksworld with four blocks, under each reading of its unstated settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
-from alpine_core.graphs import blocksworld
-from alpine_core.paper.claim import Claim, Fetch, Finding
-from alpine_core.paper.dag_claims import final, keeps_rising, listing, target_attention
-from alpine_core.paper.studies import BLOCKSWORLD_WIDTHS, blocks
-from alpine_core.probes import auc, reachability_weights
+from alpine_core import probes
+from alpine_core.paper import measures
+from alpine_core.paper.checks import Finding, within
+from alpine_core.paper.claim import Claim, Fetch, Measure
+from alpine_core.paper.estimates import Estimate, accuracy, over, probed
+from alpine_core.paper.first_tests import FIRST
+from alpine_core.paper.studies import BLOCKSWORLD_READINGS, BLOCKSWORLD_WIDTHS, TOWERS
 from alpine_core.runs import Run
 
-TOWERS = 24
+WIDEST = BLOCKSWORLD_WIDTHS[-1:]
 
 
-def _graph(_: Fetch) -> Finding:
-    moves = blocksworld(4).adjacency.sum(axis=1)
-    single = int((moves[:TOWERS] == 1).sum())
-    ours = f"{len(moves)} states; {single} towers with one move; {moves[-1]} moves from the last"
-    return Finding(ours, [len(moves) == 73, single == TOWERS, moves[-1] == 12], "none")
+def _each(
+    estimate: Callable[[list[Run]], Estimate], *limits: float, widths: Sequence[int] = BLOCKSWORLD_WIDTHS
+) -> Measure:
+    return lambda fetch: Finding.of(
+        replace(within(f"width {width}", estimate([*map(fetch, specs[width])]), *limits), reading=reading)
+        for width in widths
+        for reading, specs in BLOCKSWORLD_READINGS.items()
+        if width in specs
+    )
 
 
-def _by_width(fetch: Fetch, value: Callable[[Run], float]) -> dict[int, float]:
-    return {width: value(fetch(blocks(width=width))) for width in BLOCKSWORLD_WIDTHS}
+def _weights(value: measures.Probe, low: float) -> Measure:
+    def test(fetch: Fetch, reading: str) -> Finding:
+        estimate = partial(probed, value=lambda *of: value(*of, reading), of="its rows")
+        return _each(estimate, low, widths=WIDEST)(fetch)
 
-
-def _accuracy(fetch: Fetch) -> Finding:
-    values = _by_width(fetch, lambda run: run.accuracy)
-    return Finding(listing(values, unit="dimensions"), [value >= 0.98 for value in values.values()])
+    return measures.each_reading(test)
 
 
 def _narrow_is_slower(fetch: Fetch) -> Finding:
-    values = _by_width(fetch, lambda run: run.history.query("accuracy >= 0.5")["step"].min())
-    return Finding("step " + listing(values, 0, "dimensions"), list(np.diff(list(values.values())) < 0))
+    def halfway(run: Run) -> float:
+        return run.history.query("accuracy >= 0.5")["step"].min()
+
+    checks = []
+    for narrow, wide in pairwise(BLOCKSWORLD_WIDTHS):
+        for reading, specs in BLOCKSWORLD_READINGS.items():
+            if narrow in specs:
+                late, early = (
+                    np.array([halfway(fetch(s)) for s in specs[width]]) for width in (narrow, wide)
+                )
+                check = within(f"width {narrow} against {wide}", over(late - early, "seed"), 1, style=",.0f")
+                checks.append(replace(check, reading=reading))
+    return Finding.of(checks)
 
 
-def _widest(value: Callable[[Run], float], low: float) -> Callable[[Fetch], Finding]:
-    def measure(fetch: Fetch) -> Finding:
-        ours = value(fetch(blocks()))
-        return Finding(f"{ours:.3f}", [ours >= low])
-
-    return measure
-
-
-def _rises(column: str, less: str | None = None) -> Callable[[Fetch], Finding]:
-    def measure(fetch: Fetch) -> Finding:
-        histories = [fetch(blocks(width=width)).history for width in BLOCKSWORLD_WIDTHS]
-        rising = [keeps_rising(rows[column] - (rows[less] if less else 0)) for rows in histories]
-        return Finding(f"it does at {sum(rising)} of {len(rising)} widths", rising)
-
-    return measure
+def _rises(gap: str) -> Measure:
+    """`gap` is an expression in the columns of a run's history."""
+    return _each(
+        lambda runs: over([measures.worst_fall(run.history.eval(gap)) for run in runs], "run"), -np.inf, 0.05
+    )
 
 
-def _towers_are_dark(run: Run) -> float:
-    weights, apart = reachability_weights(run.model), ~np.eye(run.graph.nodes, dtype=bool)
-    towers = np.arange(run.graph.nodes) < TOWERS
-    return auc(weights[apart & ~towers], weights[apart & towers])
+def _dark_columns(run: Run, part: slice, reading: str) -> float:
+    weights, apart = measures.readings(run)[reading].by_target, ~np.eye(run.graph.nodes, dtype=bool)
+    columns = weights[part].mean(axis=0, where=apart[part])
+    return probes.auc(columns[TOWERS:], columns[:TOWERS])
 
 
-_RISES = "at each width it ends above 0.1, and never falls by over 5% of its last value"
+def _in(section: str, figure: str) -> Callable[..., Claim]:
+    where = f"ALPINE, Section 6.1 and Figure {figure}"
+    return partial(Claim, kind="paper", where=where, evidence=("blocksworld", section))
+
+
+_RISES = "it ends above 0.1, and its worst fall is at most 0.05 of that last value"
+_FRESH = (
+    "At 3,000 steps, all runs but the first seed's on self-avoiding walks came after this test was fixed."
+)
 
 # fmt: off
 CLAIMS = [
-    Claim("6a", "Four blocks make the graph of Figure 7(a)",
-          "73 states; 24 towers with one move; 12 moves from the last", "the same counts", _graph,
-          learned=False),
-    Claim("6b", "Blocksworld is solved at widths 30, 60 and 120", "near 100%", "0.98 or more at each",
-          _accuracy),
-    Claim("6c", "A narrower model learns it later", "a longer time to converge",
-          "each wider model passes 0.5 at an earlier record", _narrow_is_slower),
-    Claim("6d", "Almost all attention is on the target", "almost all, at width 120", "0.8 or more",
-          _widest(target_attention, 0.8)),
-    Claim("6e", "Wᴹ′ is the adjacency matrix", "almost perfectly aligned, at width 120", "AUC 0.99 or more",
-          _widest(final("edge_auc"), 0.99)),
-    Claim("6f", "The gap between edges and non-edges grows in training", "it keeps growing, for all models",
-          _RISES, _rises("edge_gap")),
-    Claim("6g", "Wⱽ′ is dark for the towers, which no path passes through",
-          "its first 24 columns are dark",
-          "AUC of the other columns against those 0.8 or more, off the diagonal",
-          _widest(_towers_are_dark, 0.8)),
-    Claim("6h", "The gap between observed and unobserved pairs grows in training",
-          "it keeps growing, for all models", _RISES, _rises("observed_weight", "unobserved_weight")),
+    _in("Does it learn to stack?", "7(d)")(
+        "6b", "Blocksworld is solved at widths 30, 60 and 120", "near 100%",
+        "0.95 or more, the level that the paper takes as high on random graphs",
+        _each(lambda runs: accuracy([run.score for run in runs]), 0.95), first=FIRST["6b"], note=_FRESH),
+    _in("Does it learn to stack?", "7(d)")(
+        "6c", "A narrower model learns it later", "a longer time to converge",
+        "the steps until accuracy passes 0.5, less those of the next wider model, are above 0",
+        _narrow_is_slower),
+    _in("Attention", "7(c)")(
+        "6d", "Almost all attention is on the target", "almost all, at width 120",
+        "0.8 or more on the way, as in 5.3b",
+        _each(partial(probed, value=measures.on_the_way, of="1,000 paths"), 0.8, widths=WIDEST),
+        first=FIRST["6d"], note=_FRESH),
+    _in("The moves", "7(b)")(
+        "6e", "Wᴹ′ is the adjacency matrix", "almost perfectly aligned, at width 120",
+        "of its largest entries, as many as there are moves, 0.8 or more are moves, as in 5.4b",
+        _weights(measures.edges_on_top, 0.8), first=FIRST["6e"], note=_FRESH),
+    _in("The way to the goal", "7(e)")(
+        "6f", "The gap between edges and non-edges grows in training", "it keeps growing, for all models",
+        _RISES, _rises("edge_gap")),
+    _in("The way to the goal", "8(b)")(
+        "6g", "Wⱽ′ is dark for the towers, which no path passes through", "its first 24 columns are dark",
+        "AUC of the other columns' means against theirs 0.8 or more, off the diagonal",
+        _weights(_dark_columns, 0.8), first=FIRST["6g"], note=_FRESH),
+    _in("The way to the goal", "8(c)")(
+        "6h", "The gap between observed and unobserved pairs grows in training",
+        "it keeps growing, for all models", _RISES, _rises("observed_weight - unobserved_weight")),
 ]
 # fmt: on

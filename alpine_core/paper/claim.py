@@ -1,12 +1,17 @@
-"""What a claim is, and the one rule that turns its checks into a verdict."""
+"""What a claim is."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 
+from alpine_core.errors import require
+from alpine_core.paper.checks import Finding
 from alpine_core.runs import Run, RunSpec
 
 Fetch = Callable[[RunSpec], Run]
 """Gives the stored run of a spec, or raises `NotRun`."""
+Measure = Callable[[Fetch], Finding]
+
+KINDS = ("paper", "erratum", "ours")
 
 
 class NotRun(LookupError):
@@ -14,43 +19,47 @@ class NotRun(LookupError):
 
 
 @dataclass(frozen=True)
-class Finding:
-    """What we measured for a claim.
-
-    Attributes:
-        ours: the values, in words.
-        checks: whether the threshold is met, once for each case that the claim covers.
-        recipe: that of the runs; "none" where no GPT is trained.
-    """
-
-    ours: str
-    checks: Sequence[object]
-    recipe: str = "paper"
-
-    @property
-    def verdict(self) -> str:
-        """All checks hold: reproduced. Some do: partly. None does: not reproduced.
-
-        Pooled targets build in part of the paper's hypothesis, so `fast` runs earn at most "partly".
-        """
-        if not any(self.checks):
-            return "not reproduced"
-        return "reproduced" if all(self.checks) and self.recipe != "fast" else "partly"
-
-
-@dataclass(frozen=True)
 class Claim:
-    """A statement of a paper, with a threshold that was fixed before measuring.
+    """A statement, and our test of it.
 
     Attributes:
         id: the paper's section, and a letter.
         paper: what the paper reports.
+        threshold: our reading of its words as a number.
         learned: whether it says that training achieves something, so that an untrained model must fail it.
+        kind: "paper" if a paper says it, "erratum" for a misprint or its mending, and else "ours".
+        where: the paper, and the place in it.
+        evidence: a chapter, and the heading in it that shows the evidence.
+        first: the (threshold, measure) that came first, if this test was chosen after seeing their result.
+        unread: we could not read the paper, so cannot know that this test is a fair one.
+        note: what else a reader should know of the test.
     """
 
     id: str
     claim: str
     paper: str
     threshold: str
-    measure: Callable[[Fetch], Finding]
+    measure: Measure
     learned: bool = True
+    _: KW_ONLY
+    kind: str = "ours"
+    where: str = ""
+    evidence: tuple[str, str] = ("", "")
+    first: tuple[str, Measure] | None = None
+    unread: bool = False
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        require(self.kind in KINDS, f"unknown kind of claim {self.kind!r}: choose from {', '.join(KINDS)}")
+        require(self.kind == "ours" or self.where, f"claim {self.id} is a paper's, so it must say where")
+
+    def judge(self, found: Finding) -> tuple[str, str]:
+        """Its verdict and the reason: those of `found`, if that is a fair test of a paper's own words."""
+        if self.unread:
+            return "inconclusive", f"We could not read the paper, only summaries of it. {found.reason}"
+        if self.kind == "paper" and found.recipe not in ("paper", "none"):
+            return (
+                "inconclusive",
+                f"Our recipe stands in for the authors', so it cannot decide. {found.reason}",
+            )
+        return found.verdict, found.reason

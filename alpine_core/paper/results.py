@@ -12,6 +12,8 @@ from alpine_core.runs import RunSpec
 
 PAPER_RANGES = {100: (0.95, 1.0), 200: (0.95, 1.0), 300: (0.91, 0.95), 400: (0.8, 0.9), 500: (0.8, 0.9)}
 """The accuracy at each size, as the text of the paper's Section 5.2 gives it."""
+TABLE_1 = dict(zip(SIZES, (0.926, 0.924, 0.901, 0.870, 0.889), strict=True))
+"""The paper's cosines, at each size."""
 
 
 def sizes_with_weights(recipe: str, seed: int, nodes: int) -> list[int]:

@@ -1,17 +1,29 @@
 """Every claim, measured."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from functools import cache
+from typing import Any
 
 import pandas as pd
 
-from alpine_core.paper import blocksworld_claims, dag_claims, join_claims, limit_claims, theory_claims
+from alpine_core.paper import (
+    accuracy_claims,
+    blocksworld_claims,
+    degree_claims,
+    join_claims,
+    limit_claims,
+    theory_claims,
+    weight_claims,
+)
 from alpine_core.paper.claim import Claim, Fetch, NotRun
 from alpine_core.paper.published import stored
 
 CLAIMS = [
     *theory_claims.CLAIMS,
-    *dag_claims.CLAIMS,
+    *accuracy_claims.CLAIMS,
+    *weight_claims.CLAIMS,
+    *degree_claims.CLAIMS,
     *blocksworld_claims.CLAIMS,
     *join_claims.CLAIMS,
     *limit_claims.CLAIMS,
@@ -30,25 +42,51 @@ PARTS = {
 """The part of the book that a claim belongs to, by its id less the last letter."""
 
 
+def _row(claim: Claim, fetch: Fetch) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        name: getattr(claim, name) for name in ("id", "kind", "claim", "where", "paper", "threshold", "note")
+    }
+    row |= dict(zip(("chapter", "section"), claim.evidence, strict=True))
+    row |= {
+        "ours": "",
+        "recipe": "",
+        "verdict": "not run",
+        "reason": "",
+        "checks": [],
+        "probes": [],
+        "first": None,
+    }
+    try:
+        found, first = claim.measure(fetch), claim.first and claim.first[1](fetch)
+    except NotRun as missing:
+        return row | {"reason": f"{missing}."}
+    row["verdict"], row["reason"] = claim.judge(found)
+    if claim.first and first:
+        row["first"] = {"threshold": claim.first[0], "ours": first.ours, "verdict": first.verdict}
+    return row | {
+        "ours": found.ours,
+        "recipe": found.recipe,
+        "checks": [asdict(check) for check in found.rows],
+        "probes": [
+            {"probe": name, "ours": other.ours, "verdict": other.verdict}
+            for name, other in found.probes.items()
+        ],
+    }
+
+
 def scorecard(
     section: str = "", fetch: Fetch | None = None, claims: Iterable[Claim] = CLAIMS
 ) -> pd.DataFrame:
-    """`id`, `claim`, `paper`, `threshold`, `ours`, `recipe` and `verdict` for the claims whose id starts so.
+    """A row for each claim whose id starts with `section`. The runs come from `fetch`, by default `stored()`.
 
-    The runs come from `fetch`, by default `stored()`. A claim that lacks one is "not run".
+    Returns:
+        The claim's `id`, `kind`, `claim`, `where`, `paper`, `threshold` and `note`; the `chapter` and
+        `section` with its evidence; `ours`, `recipe`, `verdict` and `reason`; its `checks`; the verdicts
+        under other `probes`; and the outcome of its `first` test, or None. A claim that lacks a run is
+        "not run".
     """
     fetch = cache(fetch or stored())
-    rows = []
-    for claim in claims:
-        if not claim.id.startswith(section):
-            continue
-        row = {"id": claim.id, "claim": claim.claim, "paper": claim.paper, "threshold": claim.threshold}
-        try:
-            found = claim.measure(fetch)
-            rows.append(row | {"ours": found.ours, "recipe": found.recipe, "verdict": found.verdict})
-        except NotRun:
-            rows.append(row | {"ours": "", "recipe": "", "verdict": "not run"})
-    return pd.DataFrame(rows)
+    return pd.DataFrame([_row(claim, fetch) for claim in claims if claim.id.startswith(section)])
 
 
 def tally(claims: pd.DataFrame) -> pd.DataFrame:

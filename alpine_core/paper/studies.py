@@ -14,6 +14,8 @@ SHOWCASE_SIZES = (10, 20, 50, *SIZES)
 DEPTHS = HEADS = (1, 2, 3, 4, 5, 6)
 WIDTHS = (30, 60, 120, 240, 480)
 BLOCKSWORLD_WIDTHS = (30, 60, 120)
+TOWERS = 24
+"""The first states of four blocks, in which they make one stack."""
 LONG_STEPS = 8_000
 PLOTTED_STEPS = 3_000
 """Where the paper's plots of Blocksworld end."""
@@ -31,6 +33,14 @@ def blocks(count: int = 4, recipe: str = "paper", **settings: Any) -> RunSpec:
     return RunSpec(blocks=count, recipe=recipe, **settings)
 
 
+def in_words(spec: RunSpec) -> str:
+    """ "500 nodes, 3 layers": the size of a `dag`, and how its model differs from the usual one."""
+    shape = [f"{spec.layers} layers"] * (spec.layers > 1) + [f"{spec.heads} heads"] * (spec.heads > 1)
+    return ", ".join(
+        [f"{spec.nodes} nodes", *shape] + [f"width {spec.width}"] * (spec.width != RunSpec.width)
+    )
+
+
 def grid(recipe: str, sizes: tuple[int, ...] = SIZES) -> list[RunSpec]:
     """Figure 3's cells: 36 for each size, all on one graph."""
     return [dag(n, recipe, layers=layers, heads=heads) for n, layers, heads in product(sizes, DEPTHS, HEADS)]
@@ -46,14 +56,35 @@ def with_joins(joins: int) -> Recipe:
     return replace(RECIPES["join-chain"], joins=joins)
 
 
-LIMIT_GRAPHS = range(20)
+CELLS = [
+    dag(nodes, layers=layers, heads=heads)
+    for nodes, more in {100: [(1, 6), (6, 6)], 200: [], 300: [(1, 6)], 400: [], 500: [(1, 6), (6, 1)]}.items()
+    for layers, heads in sorted([(1, 1), (3, 1), *more])
+]
+"""The cells of Figure 3 that are run with the authors' recipe."""
+FIVE_GRAPHS = [dag(100, seed=seed) for seed in range(5)]
+FRESH = [dag(n, seed=5) for n in SIZES[:2]]
+"""Scored after every test of Section 5 was fixed, to confirm those that were chosen on other runs."""
+
+BLOCKSWORLD_READINGS = {
+    "10,000 steps": {d: [blocks(width=d)] for d in BLOCKSWORLD_WIDTHS},
+    "3,000 steps": {
+        d: [blocks(width=d, steps=PLOTTED_STEPS, seed=seed) for seed in range(5)] for d in BLOCKSWORLD_WIDTHS
+    },
+    "3,000 steps, shortest paths": {
+        120: [blocks(steps=PLOTTED_STEPS, sampler="shortest", seed=seed) for seed in range(5)]
+    },
+}
+"""Section 6 states neither its schedule nor its sampler. For each reading of them, the runs of each width."""
+
+LIMIT_GRAPHS, TUNING_GRAPHS = range(20), (1000, 1001)
 JOINS, JOIN_GRAPHS = (0, 1, 2, 3, 4, 6, 8), range(5)
 JOIN_CHAIN_ELSEWHERE = {
     "500 nodes": [dag(500, "join-chain", seed=seed) for seed in range(3)],
     "Blocksworld": [blocks(4, "join-chain", seed=seed) for seed in range(3)],
 }
 DESIGNS = {
-    objective: [limit(replace(RECIPES[recipe], objective=objective), seed) for seed in (1000, 1001)]
+    objective: [limit(replace(RECIPES[recipe], objective=objective), seed) for seed in TUNING_GRAPHS]
     for recipe, objectives in {
         "consistency": ("consistency-confidence", "consistency-soft", "consistency-hard"),
         "q-process": ("q-process-unrounded", "q-process"),
@@ -61,12 +92,40 @@ DESIGNS = {
     for objective in objectives
 }
 """Rival designs, on graphs that are not among `LIMIT_GRAPHS`."""
-LONGER = {
-    (recipe, steps): [limit(recipe, seed, steps=steps) for seed in (1000, 1001, 1002)]
-    for steps in (300, 1200)
-    for recipe in ("next-token", "multi-token")
+
+
+def _nearby(recipe: Recipe) -> dict[str, Recipe]:
+    """`recipe`, and the same few changes to it that every GPT method is tried with."""
+    assert recipe.steps
+    assert recipe.matrix_rate
+    found = {"as chosen": recipe, "steps × 2": replace(recipe, steps=2 * recipe.steps)}
+    for name, factor in {"rates ÷ 2": 0.5, "rates × 2": 2}.items():
+        found[name] = replace(
+            recipe, learning_rate=factor * recipe.learning_rate, matrix_rate=factor * recipe.matrix_rate
+        )
+    if recipe.weight:
+        found["weight ÷ 4"] = replace(recipe, weight=recipe.weight / 4)
+        found["weight × 4"] = replace(recipe, weight=recipe.weight * 4)
+    return found
+
+
+TUNING = {
+    (name, change): [limit(recipe, seed) for seed in TUNING_GRAPHS]
+    for name in ("next-token", "multi-token", "policy-gradient-kl", "q-process", "consistency")
+    for change, recipe in _nearby(RECIPES[name]).items()
 }
-"""Whether short training is why these two differ from their published values."""
+CONTROLS = {
+    "multi-token, weight 0": replace(RECIPES["multi-token"], weight=0.0),
+    "consistency, weight 0": replace(RECIPES["consistency"], weight=0.0),
+    "consistency, equal time": replace(
+        RECIPES["consistency"], objective="sampled", steps=600, batch=192, states=None, weight=None
+    ),
+    "consistency, masked": replace(RECIPES["consistency"], objective="consistency-masked"),
+}
+"""A method's own model and rates, without its added term or with the term kept off the tested states."""
+COMPARED = methods.RECIPES | CONTROLS
+TIMED = {name: [limit(recipe, seed) for seed in TUNING_GRAPHS] for name, recipe in COMPARED.items()}
+"""Trained in one sweep on one machine, so that their seconds can be compared."""
 
 
 @dataclass(frozen=True)
@@ -92,14 +151,20 @@ STUDIES = {
         "`paper` on four blocks, at three widths", [blocks(width=d) for d in BLOCKSWORLD_WIDTHS], weights=True
     ),
     "blocksworld-short": Study(
-        "the same with the schedule shortened to where the paper's plots end",
-        [blocks(width=d, steps=PLOTTED_STEPS) for d in BLOCKSWORLD_WIDTHS],
+        "the same on five seeds, with the schedule shortened to where the paper's plots end",
+        [spec for specs in BLOCKSWORLD_READINGS["3,000 steps"].values() for spec in specs],
         weights=True,
     ),
-    "transitivity": Study(
-        "`paper` on five graphs of 100 nodes", [dag(100, seed=s) for s in range(5)], weights=True
+    "blocksworld-sampler": Study(
+        "that schedule at width 120, trained on shortest paths",
+        BLOCKSWORLD_READINGS["3,000 steps, shortest paths"][120],
+        weights=True,
     ),
+    "transitivity": Study("`paper` on five graphs of 100 nodes", FIVE_GRAPHS, weights=True),
+    "fresh": Study("`paper` on a new graph of 100 nodes and one of 200", FRESH, weights=True),
     "deep": Study("`paper`, 6 layers and 6 heads, 100 nodes", [dag(100, layers=6, heads=6)]),
+    "paper-cells": Study("`paper` on 15 cells of Figure 3", CELLS),
+    "paper-width": Study("`paper` at widths 120 and 240, 500 nodes", [dag(500, width=d) for d in (120, 240)]),
     "graphs": Study(
         "`fast`, 1 layer and 1 head, on 10 graphs of 100 and 200 nodes and 3 of each larger size",
         [dag(n, "fast", seed=seed) for n in SIZES for seed in range(10 if n <= 200 else 3)],
@@ -124,8 +189,12 @@ STUDIES = {
         + [spec for specs in JOIN_CHAIN_ELSEWHERE.values() for spec in specs],
     ),
     "limit-designs": Study(
-        "rival designs, and longer training, on graphs that `limit` does not use",
-        [spec for specs in (*DESIGNS.values(), *LONGER.values()) for spec in specs],
+        "rival designs and settings, and timings, on graphs that `limit` does not use",
+        [spec for specs in (*DESIGNS.values(), *TUNING.values(), *TIMED.values()) for spec in specs],
+    ),
+    "limit-controls": Study(
+        "two methods without their added term, and one with it masked, on the graphs of `limit`",
+        [limit(recipe, seed) for seed in LIMIT_GRAPHS for recipe in CONTROLS.values()],
     ),
     "paper-grid": Study("`paper` on all 180 cells of Figure 3", grid("paper"), needs_gpu=True),
 }

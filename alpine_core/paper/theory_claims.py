@@ -1,6 +1,7 @@
 """The claims of Sections 3 and 4. They need no stored run: each is measured on the spot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,9 @@ from alpine_core.graphs import Graph, random_dag, random_digraph
 from alpine_core.model import Algorithm1, Planner
 from alpine_core.model.hand_built import HandBuilt
 from alpine_core.model.simplified import Counts, Simplified
-from alpine_core.paper.claim import Claim, Fetch, Finding
+from alpine_core.paper.checks import Check, Finding, exact
+from alpine_core.paper.claim import Claim, Fetch, Measure
+from alpine_core.paper.measures import share_of_lead
 from alpine_core.paper.ten_nodes import DATASETS, GRAPH, dataset, trained
 from alpine_core.probes import auc
 
@@ -29,21 +32,27 @@ def _graphs() -> list[Graph]:
     return [graph for seed in SEEDS for graph in (random_dag(30, 0.1, seed), random_digraph(12, 0.15, seed))]
 
 
-def _found(ours: str, checks: list[bool]) -> Finding:
-    return Finding(ours, checks, "none")
+def _found(checks: Iterable[Check]) -> Finding:
+    return Finding.of(checks, "none")
 
 
-def _per_dataset(value: Callable[[str], float]) -> tuple[str, list[float]]:
-    values = [value(name) for name in DATASETS]
-    return f"{', '.join(f'{v:.3f}' for v in values)} on {', '.join(DATASETS)}", values
+def _per_dataset(value: Callable[[str], float], low: float) -> Measure:
+    def check(name: str) -> Check:
+        found = value(name)
+        return exact(name, f"{found:.3f}", found >= low, f"{len(dataset(name).paths)} training paths")
+
+    return lambda _: _found(map(check, DATASETS))
 
 
-def _solves_every_pair(planner: Callable[[np.ndarray, np.ndarray], Planner]) -> Callable[[Fetch], Finding]:
+def _solves_every_pair(planner: Callable[[np.ndarray, np.ndarray], Planner]) -> Measure:
     def measure(_: Fetch) -> Finding:
         counts = pd.DataFrame(
             [verdict_counts(planner(g.adjacency, g.reachability), g, PATIENCE) for g in _graphs()]
         ).sum()
-        return _found(f"{counts['valid']} of {counts.sum()} pairs", [counts["valid"] == counts.sum()])
+        valid, pairs = counts["valid"], counts.sum()
+        return _found(
+            [exact("valid paths", f"{valid} of {pairs}", valid == pairs, f"{len(_graphs())} graphs")]
+        )
 
     return measure
 
@@ -57,8 +66,8 @@ def _theorem_2(_: Fetch) -> Finding:
         )
         for c in BOUNDS
     }
-    ours = ", ".join(f"{error:.0e} at c = {c}" for c, error in errors.items())
-    return _found(ours, [errors[c] <= bound for c, bound in BOUNDS.items()])
+    sample = f"{sum(len(paths) for _, paths in cases)} paths"
+    return _found(exact(f"c = {c}", f"{errors[c]:.0e}", errors[c] <= BOUNDS[c], sample) for c in BOUNDS)
 
 
 def _compared(name: str) -> pd.DataFrame:
@@ -69,14 +78,14 @@ def _compared(name: str) -> pd.DataFrame:
     return states.assign(seen=_counts(name).states.numpy()[states["current"], states["target"]] > 0)
 
 
-def _same_options(_: Fetch) -> Finding:
-    ours, values = _per_dataset(lambda name: _compared(name).query("seen")["allowed"].min())
-    return _found(f"at worst {ours}", [value >= 0.95 for value in values])
+def _least_allowed(name: str) -> float:
+    return _compared(name).query("seen")["allowed"].min()
 
 
 def _same_choice(_: Fetch) -> Finding:
-    ours, values = _per_dataset(lambda name: _compared(name)["distance"].max())
-    return _found(f"at worst {ours}", [max(values) <= 0.05])
+    distances = pd.concat(map(_compared, DATASETS))["distance"]
+    worst = distances.max()
+    return _found([exact("the worst state", f"{worst:.3f}", worst <= 0.05, f"{len(distances)} states")])
 
 
 def _counts(name: str) -> Counts:
@@ -87,13 +96,17 @@ def _random_models() -> list[tuple[Simplified, Counts]]:
     return [(Simplified(GRAPH.nodes, seed), _counts(name)) for name in DATASETS for seed in SEEDS]
 
 
+def _agrees(error: float) -> Finding:
+    models = f"{len(DATASETS) * len(SEEDS)} random models"
+    return _found([exact("the largest error", f"{error:.3g}", error <= 1e-9, models)])
+
+
 def _printed_gradient(_: Fetch) -> Finding:
     def miss(model: Simplified, counts: Counts) -> float:
         printed = torch.stack([model.printed_gradient(counts, j) for j in range(model.nodes)])
         return float((printed - model.autograd(counts)[0]).abs().amin(0).max())
 
-    error = max(miss(*case) for case in _random_models())
-    return _found(f"off by up to {error:.2f}", [error <= 1e-9])
+    return _agrees(max(miss(*case) for case in _random_models()))
 
 
 def _corrected_gradient(_: Fetch) -> Finding:
@@ -102,7 +115,7 @@ def _corrected_gradient(_: Fetch) -> Finding:
         for model, counts in _random_models()
         for ours, true in zip(model.gradient(counts), model.autograd(counts), strict=True)
     )
-    return _found(f"off by up to {error:.0e}", [error <= 1e-9])
+    return _agrees(error)
 
 
 def _theorem_4(_: Fetch) -> Finding:
@@ -117,18 +130,15 @@ def _theorem_4(_: Fetch) -> Finding:
                 weight.data[row, column] = LOW
                 right[2].append(bool(model.autograd(counts)[side][row, column] < 0))
                 weight.data[row, column] = before
-    ours = ", ".join(f"{sum(case):,} of {len(case):,}" for case in right)
-    return _found(f"{ours} entries", [bool(case) and all(case) for case in right])
+    return _found(
+        exact(f"case {name}", f"{sum(case):,} agree", case and all(case), f"{len(case):,} entries")
+        for name, case in zip(("i", "ii", "iii"), right, strict=True)
+    )
 
 
 def _edge_margin(name: str) -> float:
     rows = zip(trained(name).matrices[0], GRAPH.adjacency, strict=True)
     return min(float(row[edges].min() - row[~edges].max()) for row, edges in rows if edges.any())
-
-
-def _figure_1(_: Fetch) -> Finding:
-    ours, values = _per_dataset(_edge_margin)
-    return _found(f"by at least {ours}", [value >= 1 for value in values])
 
 
 def _by_kind(name: str) -> list[np.ndarray]:
@@ -139,59 +149,77 @@ def _by_kind(name: str) -> list[np.ndarray]:
     return [weights[kinds == kind] for kind in range(5)]
 
 
-def _figure_2(_: Fetch) -> Finding:
-    def separation(name: str) -> float:
-        unreachable, observed, *unobserved = _by_kind(name)
-        return auc(observed, np.concatenate([unreachable, *unobserved]))
-
-    ours, values = _per_dataset(separation)
-    return _found(f"AUC {ours}", [value >= 0.95 for value in values])
+def _observed_auc(name: str) -> float:
+    unreachable, observed, *unobserved = _by_kind(name)
+    return auc(observed, np.concatenate([unreachable, *unobserved]))
 
 
-def _unobserved_stay_dark(_: Fetch) -> Finding:
-    unreachable, observed, *unobserved = (float(weights.mean()) for weights in _by_kind("D2"))
-    lead = observed - unreachable
-    shares = [(mean - unreachable) / lead if lead >= 0.1 else np.nan for mean in unobserved]
-    ours = f"{', '.join(f'{share:.2f}' for share in shares)} for kinds i, ii, iii"
-    return _found(ours, [abs(share) <= 0.5 for share in shares])
+def _unobserved_stay_dark(bound: float) -> Measure:
+    def measure(_: Fetch) -> Finding:
+        unreachable, observed, *unobserved = _by_kind("D2")
+        checks = []
+        for kind, weights in zip(("i", "ii", "iii"), unobserved, strict=True):
+            share = share_of_lead(weights.mean(), unreachable.mean(), observed.mean())
+            checks.append(
+                exact(f"kind {kind}", f"{share:.2f}", abs(share) <= bound, f"{len(weights)} entries")
+            )
+        return _found(checks)
+
+    return measure
+
+
+def _claim(where: str, chapter: str, section: str, kind: str = "paper") -> Callable[..., Claim]:
+    return partial(Claim, kind=kind, where=f"ALPINE, {where}", evidence=(chapter, section))
 
 
 _EVERY_PAIR = "a valid path for every pair of 3 random DAGs and 3 cyclic graphs, within 2,000 steps"
+_GRADIENT, _FIGURE_2 = "The gradient counts steps", "Figure 2: only observed reachability is learned"
 
 # fmt: off
 CLAIMS = [
-    Claim("3a", "Algorithm 1 finds a path from the true matrices (Fact 1)", "guaranteed", _EVERY_PAIR,
-          _solves_every_pair(Algorithm1), learned=False),
-    Claim("3b", "The hand-built Transformer takes correct steps (Theorem 2)",
-          "with probability 1 − ε, for any ε",
-          "on a path for every pair of those graphs, with c0 = 2c and c1 = c2 = c, no step errs with over "
-          "1e-2, 1e-6, 1e-10 at c = 10, 20, 30", _theorem_2, learned=False),
-    Claim("3c", "It can also be made to repeat the source and to stop", "stated; the construction is omitted",
-          f"with 1 layer, 1 head and the same width, {_EVERY_PAIR}", _solves_every_pair(HandBuilt.completed),
-          learned=False),
-    Claim("3d", "The trained simplified model takes steps that Algorithm 1 allows (Theorem 3)",
-          "on the observed matrices; informal",
-          "with probability 0.95 or more, in each state of the training paths",
-          _same_options),
-    Claim("3e", "It simulates Algorithm 1 exactly (Theorem 3, read literally)",
-          "a random choice among those steps",
-          "within 0.05 of a uniform choice, in total variation, wherever Algorithm 1 has one, "
-          "on all of D1 to D3", _same_choice),
-    Claim("4a", "Eq. 10, as printed, is the gradient", "with the target j left unbound",
-          "within 1e-9 of autograd at random weights, with the best j for each entry", _printed_gradient,
-          learned=False),
-    Claim("4b", "It is, once the softmax is inside the sum over targets", "follows from the loss as printed",
-          "within 1e-9 of autograd at random weights, for both matrices", _corrected_gradient, learned=False),
-    Claim("4c", "The gradient is zero, positive or negative, as the counts say (Theorem 4)", "three cases",
-          "autograd agrees on every entry of both matrices at random weights; −∞ is −50", _theorem_4,
-          learned=False),
-    Claim("4d", "Wᴹ learns the adjacency matrix (Figure 1)", "edges much higher than non-edges, on D1 to D3",
-          "in each row, every edge is 1 or more above every non-edge", _figure_1),
-    Claim("4e", "Wⱽ learns the observed reachability matrix (Figure 2)", "satisfactorily, on D1 to D3",
-          "AUC of observed pairs against all others 0.95 or more, in the rows of training targets",
-          _figure_2),
-    Claim("4f", "Wⱽ misses all three kinds of unobserved pair", "their entries stay dark",
-          "on D2, on a scale from unreachable (0) to observed (1), each kind's mean lies within 0.5 of 0",
-          _unobserved_stay_dark),
+    _claim("Fact 1", "by_hand", "Algorithm 1")(
+        "3a", "Algorithm 1 finds a path from the true matrices", "guaranteed", _EVERY_PAIR,
+        _solves_every_pair(Algorithm1), learned=False),
+    _claim("Theorem 2", "by_hand", "Checked on every pair")(
+        "3b", "The hand-built Transformer takes correct steps", "with probability 1 − ε, for any ε",
+        "on a path for every pair of those graphs, with c0 = 2c and c1 = c2 = c, no step errs with over "
+        "1e-2, 1e-6, 1e-10 at c = 10, 20, 30", _theorem_2, learned=False),
+    _claim("the proof of Theorem 2", "by_hand", "The two cases that the proof omits")(
+        "3c", "It can also be made to repeat the source and to stop", "stated; the construction is omitted",
+        f"with 1 layer, 1 head and the same width, {_EVERY_PAIR}", _solves_every_pair(HandBuilt.completed),
+        learned=False),
+    _claim("Theorem 3", "gradient_descent", "Is it Algorithm 1?")(
+        "3d", "The trained simplified model takes steps that Algorithm 1 allows",
+        "on the observed matrices; informal",
+        "with probability 0.95 or more, in the worst state of the training paths",
+        _per_dataset(_least_allowed, 0.95)),
+    _claim("Theorem 3", "gradient_descent", "Is it Algorithm 1?", "ours")(
+        "3e", "It simulates Algorithm 1 exactly", "no more than that it does so informally",
+        "within 0.05 of a uniform choice, in total variation, wherever Algorithm 1 has one, on D1 to D3",
+        _same_choice),
+    _claim("Eq. 10", "gradient_descent", _GRADIENT, "erratum")(
+        "4a", "Eq. 10, as printed, is the gradient", "with the target j left unbound",
+        "within 1e-9 of autograd at random weights, with the best j for each entry", _printed_gradient,
+        learned=False, note="A misprint: the theorem that rests on it is 4c."),
+    _claim("Eq. 10", "gradient_descent", _GRADIENT, "erratum")(
+        "4b", "It is, once the softmax is inside the sum over targets", "follows from the loss as printed",
+        "within 1e-9 of autograd at random weights, for both matrices", _corrected_gradient, learned=False),
+    _claim("Theorem 4", "gradient_descent", _GRADIENT)(
+        "4c", "The gradient is zero, positive or negative, as the counts say", "three cases",
+        "autograd agrees on every entry of both matrices at random weights; −∞ is −50", _theorem_4,
+        learned=False),
+    _claim("Section 4 and Figure 1", "gradient_descent", "Figure 1: the edges are learned")(
+        "4d", "Wᴹ learns the adjacency matrix", "edges much higher than non-edges, on D1 to D3",
+        "in each row, every edge is 1 or more above every non-edge", _per_dataset(_edge_margin, 1)),
+    _claim("Section 4 and Figure 2", "gradient_descent", _FIGURE_2)(
+        "4e", "Wⱽ learns the observed reachability matrix", "satisfactorily, on D1 to D3",
+        "AUC of observed pairs against all others 0.95 or more, in the rows of training targets",
+        _per_dataset(_observed_auc, 0.95)),
+    _claim("Section 4 and Figure 2", "gradient_descent", _FIGURE_2)(
+        "4f", "Wⱽ misses all three kinds of unobserved pair", "their entries stay dark",
+        "on D2, on a scale from unreachable (0) to observed (1), each kind's mean is within 0.25 of 0, as in "
+        "5.5c", _unobserved_stay_dark(0.25),
+        first=("within 0.5 of 0 on that scale", _unobserved_stay_dark(0.5)),
+        note="This training has no chance in it, so there is no fresh seed to try."),
 ]
 # fmt: on

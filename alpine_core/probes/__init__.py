@@ -18,18 +18,23 @@ from alpine_core.probes.interventions import (
     swap_effects,
     swap_value,
 )
-from alpine_core.probes.separation import auc, matched_auc, pair_kinds, separation
+from alpine_core.probes.readings import READINGS, Reading, additive_fit, compare_readings, readings
+from alpine_core.probes.separation import auc, matched_auc, pair_kinds, separation, top_share
 from alpine_core.probes.weights import additivity, adjacency_weights, reachability_weights
 
 __all__ = [
+    "READINGS",
     "Guessing",
     "MeanAttention",
+    "Reading",
+    "additive_fit",
     "additivity",
     "adjacency_weights",
     "attention_effects",
     "auc",
     "choose_decoys",
     "clue_controls",
+    "compare_readings",
     "explain_hard_pairs",
     "first_steps",
     "force_attention",
@@ -42,7 +47,9 @@ __all__ = [
     "passed_over",
     "pool_explanations",
     "reachability_weights",
+    "readings",
     "separation",
     "swap_effects",
     "swap_value",
+    "top_share",
 ]

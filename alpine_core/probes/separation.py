@@ -17,6 +17,17 @@ def auc(positive: Floats, negative: Floats) -> float:
     return float(below.mean() / (2 * len(negative)))
 
 
+def top_share(positive: Floats, negative: Floats) -> float:
+    """The share of positives among the largest values, taking as many as there are positives.
+
+    It is also the share of the positives that are among those. A tie goes against the positive.
+    """
+    if not len(positive):
+        return float("nan")
+    largest = np.argsort(-np.concatenate([negative, positive]), kind="stable")[: len(positive)]
+    return float(np.mean(largest >= len(negative)))
+
+
 def matched_auc(weights: Floats, positive: Matrix, negative: Matrix) -> float:
     """`auc` among the entries of `weights` whose row and column are equally far apart. NaN if there are none.
 

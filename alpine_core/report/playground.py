@@ -10,7 +10,7 @@ from alpine_core import viz
 from alpine_core.data import Split
 from alpine_core.errors import require
 from alpine_core.model import GPT
-from alpine_core.probes import adjacency_weights, reachability_weights
+from alpine_core.probes import additive_fit
 from alpine_core.runs import Run
 
 MAX_WEIGHTS = 5_000_000
@@ -22,7 +22,7 @@ Runs = Run | Mapping[Any, Run]
 def playground(runs: Runs, *, label: str = "Run", first: object = None) -> viz.Drawing:
     """A drawn graph on which the reader picks two nodes and watches the model walk between them.
 
-    A model of several layers is shown without W^M' and W^V', which are defined for one.
+    Each logit is shown as the two parts of its `additive_fit`, and the remainder.
 
     Args:
         runs: a run, or runs by name; the page loads each when the reader's slider reaches it.
@@ -69,12 +69,7 @@ def _world(run: Run, placed: bool) -> dict[str, Any]:
     size = sum(weight.numel() for weight in model.parameters())
     require(size <= MAX_WEIGHTS, f"the playground runs up to {MAX_WEIGHTS:,} weights, not {size:,}")
     at = viz.positions(graph) if placed else None
-    parts = None
-    if model.config.layers == 1:  # a softmax ignores the mean of a row, so the bars do too
-        parts = [
-            (weights - weights.mean(axis=1, keepdims=True)).astype(np.float16)
-            for weights in (adjacency_weights(model), reachability_weights(model))
-        ]
+    fit = additive_fit(model, graph)
     return {
         "model": portable(model),
         "labels": graph.labels,
@@ -86,7 +81,7 @@ def _world(run: Run, placed: bool) -> dict[str, Any]:
         "trained": split.trained,
         "tested": split.tested,
         "maxSteps": split.max_steps,
-        "parts": parts,
+        "parts": [part.astype(np.float16) for part in (fit.by_current, fit.by_target)],
         "pair": _opening_pair(split, at),
         "about": _about(run),
     }

@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from alpine_core.evaluation import FEW_PAIRS
 from alpine_core.graphs import Graph
 from alpine_core.viz.charts import bars, lines
 from alpine_core.viz.controls import Slider
@@ -20,9 +21,6 @@ Array = NDArray[Any]
 Nodes = int | Sequence[int] | Array
 """The first so many nodes, or the numbers of some."""
 Limits = tuple[float, float] | None
-
-FEW_PAIRS = 30
-"""An accuracy that rests on fewer pairs is marked."""
 
 PAIR_KINDS = ("unreachable", "observed", "reachable, unobserved")
 BASELINE_COLOURS = {

@@ -31,8 +31,7 @@ import pandas as pd
 
 from alpine_core import probes, viz
 from alpine_core.evaluation import estimate
-from alpine_core.paper import book_run, dag, scorecard, sizes_with_weights, stored_or_fast
-from alpine_core.paper.dag_claims import TABLE_1
+from alpine_core.paper import TABLE_1, book_run, dag, scorecard, sizes_with_weights, stored_or_fast
 
 book_run(dag(nodes, recipe, seed=seed), device=device, progress=viz.progress)
 sizes = sizes_with_weights(recipe, seed, nodes)

@@ -43,7 +43,7 @@ from alpine_core.paper.limit_results import (
     metrics_of,
     overall,
 )
-from alpine_core.paper.studies import DESIGNS, JOIN_CHAIN_ELSEWHERE, JOIN_GRAPHS, JOINS, LONGER
+from alpine_core.paper.studies import DESIGNS, JOIN_CHAIN_ELSEWHERE, JOIN_GRAPHS, JOINS
 from alpine_core.training import RECIPES
 
 runs = limit_runs()

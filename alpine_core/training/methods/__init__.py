@@ -9,7 +9,7 @@ import torch
 from alpine_core.data import Paths
 from alpine_core.training.loop import Objective
 from alpine_core.training.methods.consistency import BELIEFS, Consistency
-from alpine_core.training.methods.controls import MarkEdges, Spliced
+from alpine_core.training.methods.controls import MarkEdges, MaskedConsistency, Spliced
 from alpine_core.training.methods.multi_token import MultiToken
 from alpine_core.training.methods.next_node import NextNode
 from alpine_core.training.methods.reinforcement import PolicyGradient, QLearning
@@ -22,6 +22,7 @@ OBJECTIVES: dict[str, Callable[[Paths, int, torch.device], Objective]] = {
     "q-process-unrounded": partial(QLearning, process=True, rounded=False),
     "q-outcome": partial(QLearning, process=False),
     **{f"consistency-{belief}": partial(Consistency, belief=belief) for belief in BELIEFS},
+    "consistency-masked": MaskedConsistency,
     "spliced": Spliced,
     "join-chain": NextNode,
     "closure": MarkEdges,
@@ -44,6 +45,7 @@ NEXT_TOKEN = Recipe(
 """The papers' loss, with sampled labels, made quick by Muon. The other GPT recipes here are changes to it."""
 
 _gpt = partial(replace, NEXT_TOKEN)
+_gentle = partial(_gpt, learning_rate=0.005, matrix_rate=0.005)
 _policy = partial(_gpt, objective="policy-gradient", steps=400, supervised=0.75, later_rate=0.25)
 _untied = partial(
     _gpt, tied=False, learning_rate=0.01, matrix_rate=0.02
@@ -55,7 +57,7 @@ RECIPES = {
     recipe.name: recipe
     for recipe in (
         NEXT_TOKEN,
-        _gpt(name="multi-token", objective="multi-token", weight=1.0),
+        _gentle(name="multi-token", revision=2, objective="multi-token", steps=600, weight=1.0),
         _policy(name="policy-gradient"),
         _policy(name="policy-gradient-kl", weight=0.2),
         _q(name="q-process", objective="q-process", steps=500, supervised=0.15),

@@ -1,4 +1,4 @@
-"""The two controls. Each searches out the closure of the observed edges, and so sees the test pairs."""
+"""The controls. Each searches out the closure of the observed edges, and so sees the test pairs."""
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from alpine_core.model.join_chain import ClosurePlanner
 from alpine_core.seeds import stream
 from alpine_core.training.loop import Stateful
 from alpine_core.training.methods.base import observed_graph
+from alpine_core.training.methods.consistency import Consistency
 from alpine_core.training.objectives import PooledTargets
 from alpine_core.training.recipes import Recipe
 
@@ -63,3 +64,20 @@ class Spliced(Stateful):
     def loss(self, model: GPT, picks: Tensor) -> Tensor:
         """See `Objective`."""
         return self.next_token.loss(model, picks)
+
+
+class MaskedConsistency(Consistency):
+    """`Consistency` with no label at any tested state: a (node, target) that is joined and no training pair.
+
+    The closure serves only to withhold labels. The model's answers at those states are still read.
+    """
+
+    def __init__(self, paths: Paths, nodes: int, device: torch.device) -> None:
+        super().__init__(paths, nodes, device, "hard")
+        tested = self.graph.reachability & ~np.eye(nodes, dtype=bool)  # (target, node)
+        tested[paths.targets, paths.sources] = False
+        self.tested = torch.from_numpy(tested).to(device)
+
+    def labels(self, probs: Tensor, targets: Tensor) -> Tensor:
+        """See `Consistency`. A label of zeros adds nothing to the cross-entropy."""
+        return super().labels(probs, targets).masked_fill(self.tested[targets, :, None], 0)

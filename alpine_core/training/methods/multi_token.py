@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from alpine_core.model import GPT
+from alpine_core.seeds import stream
 from alpine_core.training.methods.base import Method
 from alpine_core.training.objectives import cross_entropy
 from alpine_core.training.recipes import Recipe
@@ -14,12 +15,14 @@ class MultiToken(Method):
     """Adds the loss of the token after next, read from h + k Emb(next token). Decoding never uses it."""
 
     def attach(self, model: GPT, recipe: Recipe, seed: int) -> None:
-        """The transfer layer, which starts as the identity, and the scalar k."""
+        """The transfer layer, which starts small and random like the GPT's own matrices, and k = 1."""
         super().attach(model, recipe, seed)
         width = model.config.width
         self.transfer = nn.utils.skip_init(nn.Linear, width, width, bias=False, device=self.device)
-        nn.init.eye_(self.transfer.weight)
-        self.injection = nn.Parameter(torch.tensor(width**0.5, device=self.device))  # the length of h
+        self.transfer.weight.data.copy_(
+            torch.from_numpy(stream(seed, "transfer").normal(0, 0.02, (width, width)))
+        )
+        self.injection = nn.Parameter(torch.ones((), device=self.device))
 
     def own_loss(self, model: GPT, which: Tensor, rng: np.random.Generator) -> Tensor:
         """See `Method`."""

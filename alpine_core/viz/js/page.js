@@ -19,14 +19,28 @@ function prepare(root) {
 
   // A figure is drawn when it comes near the screen, so that a long page opens at once.
   root.dataset.state = "waiting";
-  const wake = () => root.dataset.state === "waiting" && show();
+  let drawing;
+  const wake = () => drawing ??= show();
   new IntersectionObserver((seen) => seen.some((entry) => entry.isIntersecting) && wake(), {
     rootMargin: "600px",
   }).observe(root);
+  return wake;
+}
+
+/** An anchor inside a figure exists only once that is drawn, and the figures above it settle its place. */
+async function followAnchor(wakers) {
+  const id = location.hash.slice(1);
+  if (!id || document.getElementById(id)) return;
+  await Promise.all(wakers.map((wake) => wake()));
+  document.getElementById(id)?.scrollIntoView({ behavior: "instant" });
 }
 
 export function start() {
-  const all = () => document.querySelectorAll("figure.alpine-figure").forEach(prepare);
+  const all = () => {
+    const wakers = [...document.querySelectorAll("figure.alpine-figure")].map(prepare);
+    addEventListener("hashchange", () => followAnchor(wakers));
+    followAnchor(wakers);
+  };
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", all);
   else all();
 }

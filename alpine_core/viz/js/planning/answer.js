@@ -96,45 +96,53 @@ function candidates(world, probabilities, chosen, here, target) {
   return order.filter((node) => shown.includes(node));
 }
 
-function meter(kind, from, to, words) {
+function meter(kind, from, to, ...words) {
   const style = `left: ${100 * Math.min(from, to)}%; width: ${100 * Math.abs(to - from)}%`;
   const bar = element("i", { style, class: to < from && "alpine-against" });
+  const track = element("span", { class: "alpine-track" }, bar);
   return element(
     "td",
     { class: `alpine-meter alpine-${kind}` },
-    element("div", {}, element("span", { class: "alpine-track" }, bar), element("span", {}, words)),
+    element("div", {}, track, element("span", {}, ...words)),
   );
 }
 
+const signed = (value) => element("data", { value }, `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`);
+
 /** The table of one step. `onPoint` gets the token of the row under the pointer, or undefined. */
 export function odds(world, { answer, steps, target }, step, picture, onPoint) {
-  const { probabilities } = steps[step], here = answer[step - 1];
+  const { logits, probabilities } = steps[step], here = answer[step - 1];
   const tokens = candidates(world, probabilities, answer[step], here, target);
-  const parts = world.parts && [world.parts[0][here], world.parts[1][target]];
+  // A softmax ignores what all logits share, so they are given against the mean of the nodes', as the fit is.
+  const mean = logits.slice(0, world.end).reduce((a, b) => a + b) / world.end;
+  // The fit is of steps from one node to another: not of repeating the source, nor of ending.
+  const parts = new Map(
+    tokens.filter((token) => here !== undefined && token !== world.end).map((node) => {
+      const [byCurrent, byTarget] = [world.parts[0][here][node], world.parts[1][target][node]];
+      return [node, [byCurrent, byTarget, logits[node] - mean - byCurrent - byTarget]];
+    }),
+  );
+  const reach = Math.max(1e-6, ...[...parts.values()].flat().map(Math.abs));
   const facts = (node) => [
     world.adjacency[here][node] ? "edge" : "no edge",
     world.degree[target][node] === 0 ? "seen" : world.reachability[target][node] ? "never seen" : "no path",
+    "",
   ];
   const part = (token, side) => {
-    if (here === undefined || token === world.end) return element("td", {}, "–");
-    if (!parts) return element("td", {}, facts(token)[side]);
-    const reach = Math.max(1e-6, ...parts.flatMap((row) => tokens.map((node) => Math.abs(row[node] ?? 0))));
-    const value = parts[side][token];
-    const cell = meter(`part-${side}`, 0.5, 0.5 + value / reach / 2, facts(token)[side]);
-    cell.title = `${value.toFixed(2)} against the mean of all nodes`;
-    return cell;
+    if (!parts.has(token)) return element("td", {}, "–");
+    const value = parts.get(token)[side];
+    return meter(`part-${side}`, 0.5, 0.5 + value / reach / 2, signed(value), " ", facts(token)[side]);
   };
   const heading = (title, detail) => element("th", { scope: "col" }, title, element("small", {}, detail));
   const head = element(
     "tr",
     {},
     heading("Next", "token"),
-    heading("Probability", "of choosing it"),
-    heading(
-      parts ? "Adjacency part" : "Adjacency",
-      `an edge from ${here === undefined ? "here" : world.name(here)}?`,
-    ),
-    heading(parts ? "Reachability part" : "Reachability", `on the way to ${world.name(target)}?`),
+    heading("Chance", ""),
+    heading("Logit", ""),
+    heading("= Adjacency", `an edge from ${here === undefined ? "here" : world.name(here)}?`),
+    heading("+ Reachability", `on the way to ${world.name(target)}?`),
+    heading("+ Remainder", ""),
   );
   const body = tokens.map((token) =>
     element(
@@ -146,8 +154,8 @@ export function odds(world, { answer, steps, target }, step, picture, onPoint) {
       },
       element("th", { scope: "row" }, element("span", { class: "alpine-token" }, picture(token))),
       meter("chance", 0, probabilities[token], percent(probabilities[token])),
-      part(token, 0),
-      part(token, 1),
+      element("td", {}, signed(logits[token] - mean)),
+      ...[0, 1, 2].map((side) => part(token, side)),
     )
   );
   return element("table", {}, element("thead", {}, head), element("tbody", {}, ...body));

@@ -31,8 +31,8 @@ export function judge({ adjacency, maxSteps }, source, target, answer) {
 }
 
 /**
- * One judged `answer`, with the `probabilities` and `attention` behind each token in `steps`. `lost` is the
- * index of its first node before `at` that cannot reach the target, or -1.
+ * One judged `answer`, with the `logits`, `probabilities` and `attention` behind each token in `steps`. `lost`
+ * is the index of its first node before `at` that cannot reach the target, or -1.
  */
 export function walk(world, { source, target, temperature, seed }) {
   const read = reader(world.model), random = generator(seed), answer = [], steps = [];
@@ -40,7 +40,7 @@ export function walk(world, { source, target, temperature, seed }) {
   while (answer.at(-1) !== world.adjacency.length && answer.length < world.maxSteps + 2) {
     const { logits, attention } = read(answer.at(-1) ?? target);
     const probabilities = softmax(logits, temperature);
-    steps.push({ probabilities, attention });
+    steps.push({ logits, probabilities, attention });
     answer.push(sample(probabilities, random()));
   }
   const { verdict, at } = judge(world, source, target, answer);

@@ -9,7 +9,7 @@ export function openWorld(data) {
   const world = {
     ...data,
     end: data.labels.length,
-    parts: data.parts?.map(rows),
+    parts: data.parts.map(rows),
     at: data.at && rows(data.at),
   };
   for (const name of ["adjacency", "reachability", "degree", "trained", "tested"]) {
