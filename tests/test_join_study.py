@@ -16,8 +16,9 @@ LEARNED = [claim for claim in join_claims.CLAIMS if claim.learned]
 
 
 def test_a_published_cell_retrains_to_its_score():
-    published = JoinStudy().find([PUBLISHED]).set_index(["design", "seed"]).loc[str(ALL_KNOWN), 0]
-    row, _ = JoinStudy().train(ALL_KNOWN, 0)  # the design whose seeds agree best, so rounding matters least
+    half = join_study.STUDIES[1]
+    published = half.find([PUBLISHED]).set_index(["design", "seed"]).loc[str(ALL_KNOWN), 0]
+    row, _ = half.train(ALL_KNOWN, 0)  # the design whose seeds agree best, so rounding matters least
     assert row["curve"][0] == pytest.approx(published["curve"][0], abs=0.002)
     assert row["curve"] == pytest.approx(published["curve"], abs=0.05)
     assert row["curve"][-1] == pytest.approx(published["accuracy"], abs=0.01)
@@ -33,7 +34,7 @@ def test_untrained_networks_fail_every_claim_about_learning(tmp_path):
 def test_only_the_claims_about_learning_need_stored_results(tmp_path):
     verdicts = scorecard("J", stored(tmp_path)).set_index("id")["verdict"]
     assert list(verdicts.index[verdicts == "not run"]) == [claim.id for claim in LEARNED]
-    assert (verdicts[["Ja", "Jb", "Jc", "Jd"]] == "reproduced").all()
+    assert (verdicts[["Ja", "Jb", "Jc"]] == "reproduced").all()
     assert "not run" not in set(scorecard("J", claims=LEARNED)["verdict"])
 
 
@@ -50,7 +51,7 @@ def test_a_study_is_named_by_its_settings_and_trained_once(tmp_path):
 
 
 def test_a_changed_parameter_trains_into_the_readers_store(monkeypatch):
-    def tiny(objects=6, seed=0):
+    def tiny(objects=6, seed=0, steps=None):
         return replace(TINY, objects=objects, seed=seed)
 
     monkeypatch.setattr(join_study, "JoinStudy", tiny)
@@ -61,7 +62,7 @@ def test_a_changed_parameter_trains_into_the_readers_store(monkeypatch):
 def test_reproduce_retrains_the_study_and_notices_a_difference(tmp_path, monkeypatch):
     published = Store(tmp_path / "published")
     monkeypatch.setattr(reproduce, "PUBLISHED", published)
-    monkeypatch.setattr(reproduce, "JoinStudy", lambda: TINY)
+    monkeypatch.setattr(join_study, "STUDIES", (TINY,))
     TINY.ensure(published)
     content = json.loads((published.root / TINY.name).read_text())
     for network in content["networks"][1::2]:

@@ -208,3 +208,9 @@ def test_only_plain_softmax_errs_on_truth_values():
     errors = logic.join_errors(logic.random_joins(8)).set_index("operator")["mean error"]
     assert errors["plain softmax"] > 0.1
     assert errors.drop("plain softmax").max() < 1e-9
+
+
+@pytest.mark.parametrize("objects", [4, 16, 64])
+def test_the_sum_and_the_repaired_softmax_are_never_below_the_or(objects):
+    errors = logic.join_errors(logic.random_joins(objects, probabilities=True)).set_index("operator")
+    assert errors["at or above the OR"].drop("plain softmax").tolist() == [1, 1]

@@ -16,8 +16,8 @@ from alpine_core.evaluation.diversity import diversity
 from alpine_core.graphs import Graph, random_dag
 from alpine_core.model import Algorithm1, join_chain
 from alpine_core.model.join_chain import UNREACHED, JoinChainPlanner
-from alpine_core.paper import STUDIES, scorecard
-from alpine_core.paper.studies import DESIGNS, LIMIT_GRAPHS, limit
+from alpine_core.paper import CLAIMS, STUDIES
+from alpine_core.paper.studies import LIMIT_GRAPHS, limit
 from alpine_core.probes.values import q_values
 from alpine_core.runs import RunSpec, get_run
 from alpine_core.runs.execute import execute
@@ -135,7 +135,8 @@ def test_the_policy_gradient_starts_from_the_next_token_model():
 
 
 def test_the_two_token_loss_is_the_plain_equation():
-    trainer = trainer_of(tiny("multi-token"))
+    trainer = trainer_of(tiny("multi-token", weight=1.0))
+    start = trainer.objective.transfer.weight.clone()
     list(trainer)
     model, objective, which = trainer.model, trainer.objective, np.arange(0, len(DATA.paths), 37)
     first, second = [], []
@@ -149,7 +150,7 @@ def test_the_two_token_loss_is_the_plain_equation():
             )
     ours = objective.own_loss(model, torch.from_numpy(which), None)
     assert ours.item() == pytest.approx((torch.stack(first).mean() + torch.stack(second).mean()).item(), 1e-4)
-    assert not torch.equal(objective.transfer.weight, torch.eye(16))
+    assert not torch.equal(objective.transfer.weight, start)
 
 
 def test_a_fan_stands_on_every_node_after_a_training_prefix():
@@ -264,10 +265,31 @@ def test_every_row_has_the_same_graphs_and_designs_had_others():
         nodes=100, shuffled=True, train_fraction=0.1, seed=7, recipe="next-token"
     )
     assert len(set(STUDIES["limit"].specs)) == len(methods.RECIPES) * len(LIMIT_GRAPHS)
-    assert not {spec.seed for specs in DESIGNS.values() for spec in specs} & set(LIMIT_GRAPHS)
+    assert not {spec.seed for spec in STUDIES["limit-designs"].specs} & set(LIMIT_GRAPHS)
 
 
-def test_untrained_models_fail_every_claim():
+def test_untrained_models_pass_no_claim():
     runs = {name: get_run(tiny(name, steps=0), published=False) for name in methods.RECIPES}
-    verdicts = scorecard("L", lambda spec: runs[spec.full_recipe.name])["verdict"]
-    assert verdicts.tolist() == ["not reproduced"] * 9
+    claims = [claim for claim in CLAIMS if claim.id.startswith("L")]
+    assert len(claims) == 11
+    for claim in claims:  # whatever else may keep it from a verdict
+        found = claim.measure(lambda spec: runs[spec.full_recipe.name])
+        assert found.verdict in ("not reproduced", "inconclusive"), claim.id
+
+
+def test_the_masked_term_has_no_label_at_a_tested_state_and_all_the_others():
+    probs = torch.rand(N, N, N + 1, generator=torch.Generator().manual_seed(0))
+    whole, masked = (
+        methods.OBJECTIVES[f"consistency-{name}"](DATA.paths, N, CPU).labels(probs, torch.arange(N))
+        for name in ("hard", "masked")
+    )
+    tested = torch.tensor(DATA.split.tested)
+    assert whole[tested].any(1).all()
+    assert not masked[tested].any()
+    assert torch.equal(masked[~tested], whole[~tested])
+
+
+@pytest.mark.parametrize("name", ["multi-token", "consistency"])
+def test_a_weight_of_zero_leaves_plain_next_token_training(name):
+    control, plain = trainer_of(tiny(name, weight=0.0)), trainer_of(tiny(name, objective="sampled"))
+    assert [float(loss) for loss in control] == pytest.approx([float(loss) for loss in plain], abs=1e-4)

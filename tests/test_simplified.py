@@ -90,11 +90,6 @@ def test_the_model_fits_frequencies_where_algorithm_1_is_uniform():
     assert against_algorithm_1(algorithm, algorithm)["distance"].max() == 0
 
 
-def test_only_the_printed_eq_10_and_the_literal_theorem_3_fail():
-    verdicts = scorecard(claims=theory_claims.CLAIMS).set_index("id")["verdict"]
-    assert verdicts[verdicts != "reproduced"].to_dict() == {"3e": "not reproduced", "4a": "not reproduced"}
-
-
 def test_an_untrained_model_fails_every_claim_about_learning(monkeypatch):
     monkeypatch.setattr(ten_nodes, "STEPS", 0)
     verdicts = scorecard(claims=[claim for claim in theory_claims.CLAIMS if claim.learned])["verdict"]

@@ -7,6 +7,7 @@ from alpine_core.paper.results import (
     PAPER_RANGES,
     TABLE_1,
     accuracy_table,
+    cells_table,
     grid_note,
     grid_scores,
     grid_table,
@@ -14,7 +15,7 @@ from alpine_core.paper.results import (
     stored_or_fast,
     whole_grid,
 )
-from alpine_core.paper.scorecard import CLAIMS, scorecard, tally
+from alpine_core.paper.scorecard import CLAIMS, by_probe, scorecard, tally
 from alpine_core.paper.studies import SHOWCASE_SIZES, SIZES, STUDIES, blocks, dag, grid, limit, study_specs
 
 __all__ = [
@@ -31,6 +32,8 @@ __all__ = [
     "accuracy_table",
     "blocks",
     "book_run",
+    "by_probe",
+    "cells_table",
     "dag",
     "grid",
     "grid_note",

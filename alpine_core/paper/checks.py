@@ -74,7 +74,7 @@ class Finding:
         checks: a `Check` for each case that the claim covers, or just whether it holds.
         recipe: that of the runs; "none" where no GPT is trained.
         most: the claim asks only that most of its cases hold.
-        probes: what the same test finds with other readings of the model's weights.
+        probes: what the same test finds with each reading of the model's weights.
     """
 
     ours: str

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from alpine_core import logic
 from alpine_core.errors import InputError, require
+from alpine_core.evaluation import over_graphs
 from alpine_core.files import write_whole
 from alpine_core.paper.claim import NotRun
 from alpine_core.runs import PUBLISHED, Store
@@ -21,6 +22,7 @@ from alpine_core.runs.provenance import provenance
 
 REVISION = 1
 """Raised whenever a change to the network, the example or its worlds alters the results."""
+HALF_STEPS = 2400
 RECORDS = 8
 """How often in training a network is scored."""
 
@@ -146,10 +148,24 @@ class JoinStudy:
         return self.find([store])
 
 
-def join_results(objects: int = 6, seed: int = 0, progress: Progress | None = None) -> pd.DataFrame:
+STUDIES = (JoinStudy(), JoinStudy(steps=HALF_STEPS))
+"""The published ones. The second shows whether the first has trained for long enough."""
+
+
+def join_results(
+    objects: int = 6, seed: int = 0, progress: Progress | None = None, steps: int | None = None
+) -> pd.DataFrame:
     """`JoinStudy.find` for a chapter. Settings other than the book's are trained into your store."""
-    study = JoinStudy(objects, seed)
-    return study.find([Store(), PUBLISHED]) if study == JoinStudy() else study.ensure(Store(), progress)
+    study = JoinStudy(objects, seed, steps=steps)
+    return study.find([Store(), PUBLISHED]) if study in STUDIES else study.ensure(Store(), progress)
+
+
+def levelling() -> pd.DataFrame:
+    """For each published `design`: the mean `gain` from twice the steps, and its interval over seeds."""
+    whole, half = (join_results(steps=study.steps).set_index(["design", "seed"]) for study in STUDIES)
+    gains = (whole["accuracy"] - half["accuracy"]).groupby("design", sort=False)
+    rows = [(design, *over_graphs(each)) for design, each in gains]
+    return pd.DataFrame(rows, columns=["design", "gain", "low", "high"])
 
 
 def over_seeds(results: pd.DataFrame, designs: Iterable[Design]) -> pd.DataFrame:

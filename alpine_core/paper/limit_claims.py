@@ -121,7 +121,7 @@ CLAIMS = [
     _zhong("Lb", "Two-token prediction with injection gains on every degree",
            "+0.015 / +0.034 / +0.057 / +0.085", "the gain over the same run with weight 0 is above 0",
            _gains("multi-token", _SECOND_TOKEN, 0),
-           note="We chose its start and its rates on other graphs, after a first try lost accuracy on these."),
+           note="A first try lost accuracy here. We then chose its start and rates on other graphs."),
     _wang("Lc", "Policy gradient collapses diversity, unless a KL term holds it",
           "one path a pair in the end",
           "of the distinct paths for a training pair, under half are left; with KL, over two thirds",

@@ -6,22 +6,34 @@ import pandas as pd
 
 from alpine_core.evaluation import degree_table, over_graphs, summary
 from alpine_core.paper.published import book_run
-from alpine_core.paper.studies import JOIN_GRAPHS, JOINS, LIMIT_GRAPHS, limit, with_joins
+from alpine_core.paper.studies import (
+    COMPARED,
+    JOIN_GRAPHS,
+    JOINS,
+    LIMIT_GRAPHS,
+    TIMED,
+    TUNING,
+    limit,
+    with_joins,
+)
 from alpine_core.runs import Run, RunSpec
 
+PATHS_ONLY, STRAYS, VISITS = "training paths only", "strays into tested states", "visits every tested state"
+SEARCH, CLOSURE = "has search built in", "is given the closure"
+
 METHODS = {
-    "next-token": ("next token", "nothing"),
-    "multi-token": ("two tokens", "nothing"),
-    "policy-gradient": ("policy gradient", "a reward"),
-    "policy-gradient-kl": ("policy gradient, KL", "a reward"),
-    "q-process": ("Q, process reward", "step rewards"),
-    "q-outcome": ("Q, outcome reward", "a reward"),
-    "consistency": ("consistency", "a join, test prompts"),
-    "join-chain": ("join-chain planner", "search, syntax"),
-    "spliced": ("control: spliced", "closure, test pairs"),
-    "closure": ("control: Algorithm 1", "closure, test pairs"),
+    "next-token": ("next token", PATHS_ONLY),
+    "multi-token": ("two tokens", PATHS_ONLY),
+    "policy-gradient": ("policy gradient", STRAYS),
+    "policy-gradient-kl": ("policy gradient, KL", STRAYS),
+    "q-process": ("Q, process reward", VISITS),
+    "q-outcome": ("Q, outcome reward", VISITS),
+    "consistency": ("consistency", VISITS),
+    "join-chain": ("join-chain planner", SEARCH),
+    "spliced": ("control: spliced", CLOSURE),
+    "closure": ("control: Algorithm 1", CLOSURE),
 }
-"""recipe -> (its row's name, what it is given beyond the training paths)."""
+"""recipe -> (its row's name, what it has to go on)."""
 
 
 def metrics_of(specs: Iterable[RunSpec]) -> list[Run]:
@@ -30,8 +42,15 @@ def metrics_of(specs: Iterable[RunSpec]) -> list[Run]:
 
 
 def limit_runs() -> dict[str, list[Run]]:
-    """For each recipe of `METHODS`, its run on each graph."""
-    return {recipe: metrics_of(limit(recipe, seed) for seed in LIMIT_GRAPHS) for recipe in METHODS}
+    """For each recipe of `METHODS`, and each of `CONTROLS`, its run on each graph."""
+    return {
+        name: metrics_of(limit(recipe, seed) for seed in LIMIT_GRAPHS) for name, recipe in COMPARED.items()
+    }
+
+
+def seconds(name: str) -> float:
+    """The CPU time of a method's or a control's training steps. NaN if every timed run was interrupted."""
+    return pd.Series([run.provenance["cpu_seconds"] for run in metrics_of(TIMED[name])], dtype=float).mean()
 
 
 def extra(runs: Iterable[Run], name: str) -> dict[str, float]:
@@ -50,17 +69,26 @@ def accuracy_cells(runs: list[Run]) -> dict[str, str]:
 
 
 def limit_table(runs: dict[str, list[Run]]) -> pd.DataFrame:
-    """A row for each method: `accuracy_cells`, diversity on test pairs, CPU seconds, what it is given."""
+    """A row for each of `METHODS`: `accuracy_cells`, diversity on test pairs, `seconds`, what it goes on."""
     return pd.DataFrame(
-        {"method": METHODS[recipe][0]}
-        | accuracy_cells(each)
+        {"method": name}
+        | accuracy_cells(runs[recipe])
         | {
-            "paths": extra(each, "test diversity")["mean"],
-            "seconds": pd.Series([run.provenance["cpu_seconds"] for run in each], dtype=float).median(),
-            "also given": METHODS[recipe][1],
+            "paths": extra(runs[recipe], "test diversity")["mean"],
+            "seconds": seconds(recipe),
+            "goes on": given,
         }
-        for recipe, each in runs.items()
+        for recipe, (name, given) in METHODS.items()
     )
+
+
+def tuning_table() -> pd.DataFrame:
+    """For each `method` and each change to its recipe: the mean of its accuracies on the four degrees."""
+    rows: dict[str, dict[str, object]] = {}
+    for (recipe, change), specs in TUNING.items():
+        by_degree = degree_table({"": [run.score for run in metrics_of(specs)]})
+        rows.setdefault(recipe, {"method": METHODS[recipe][0]})[change] = by_degree["accuracy"].mean()
+    return pd.DataFrame(list(rows.values()))
 
 
 def joins_table() -> pd.DataFrame:

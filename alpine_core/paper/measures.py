@@ -35,11 +35,11 @@ def cosine(run: Run, norms: bool) -> float:
 
 
 def each_reading(test: Callable[[Fetch, str], Finding]) -> Measure:
-    """`test` under the usual reading, with what it finds under the others."""
+    """`test` under the usual reading, with what it finds under each."""
 
     def measure(fetch: Fetch) -> Finding:
         found = {reading: test(fetch, reading) for reading in probes.READINGS}
-        return replace(found.pop(USUAL_READING), probes=found)
+        return replace(found[USUAL_READING], probes=found)
 
     return measure
 

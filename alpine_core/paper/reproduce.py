@@ -7,7 +7,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from alpine_core.errors import require
-from alpine_core.paper.join_study import JoinStudy
+from alpine_core.paper import join_study
 from alpine_core.paper.studies import WITH_WEIGHTS, study_specs
 from alpine_core.runs import PUBLISHED, Run, Store, SweepResult, sweep
 from alpine_core.training import choose_device
@@ -21,11 +21,11 @@ def sweep_study(
     """`sweep` a study, keeping the weights that the book keeps. On a CPU, "all" skips what needs a GPU."""
     gpu = device == "cuda" or choose_device(device).type == "cuda"
     result = sweep(study_specs(study, gpu), runs, keep_weights=WITH_WEIGHTS, device=device, **how)
-    if study in ("join", "all"):
+    for join in join_study.STUDIES if study in ("join", "all") else ():
         with tqdm(desc="join", unit="network", delay=1, disable=not how.get("progress", True)) as bar:
-            bar.total = JoinStudy().seeds * len(JoinStudy().designs)
-            JoinStudy().ensure(Store(runs), lambda *_: bar.update())
-        result.tables.append(JoinStudy().name)
+            bar.total = join.seeds * len(join.designs)
+            join.ensure(Store(runs), lambda *_: bar.update())
+        result.tables.append(join.name)
     return result
 
 
@@ -46,7 +46,8 @@ def compare_join(store: Store) -> list[dict[str, Any]]:
     Mean accuracies agree within 0.02 and four standard errors of the published mean, since rounding on
     another processor can act as other seeds would.
     """
-    old, new = (JoinStudy().find([s]).groupby("design", sort=False)["accuracy"] for s in (PUBLISHED, store))
+    join = join_study.STUDIES[0]
+    old, new = (join.find([s]).groupby("design", sort=False)["accuracy"] for s in (PUBLISHED, store))
     tolerance = 0.02 + 4 * old.sem()
     agrees = (old.mean() - new.mean()).abs() <= tolerance
     rows = zip("join: " + agrees.index, old.mean(), new.mean(), tolerance, agrees, strict=True)

@@ -6,8 +6,19 @@ from typing import Any
 import pandas as pd
 
 from alpine_core.evaluation import Score, summary
+from alpine_core.graphs.listing import counted
 from alpine_core.paper.published import book_run, is_stored
-from alpine_core.paper.studies import DEPTHS, HEADS, REQUIRED, SHOWCASE_SIZES, SIZES, WITH_WEIGHTS, dag, grid
+from alpine_core.paper.studies import (
+    CELLS,
+    DEPTHS,
+    HEADS,
+    REQUIRED,
+    SHOWCASE_SIZES,
+    SIZES,
+    WITH_WEIGHTS,
+    dag,
+    grid,
+)
 from alpine_core.runs import RunSpec
 
 PAPER_RANGES = {100: (0.95, 1.0), 200: (0.95, 1.0), 300: (0.91, 0.95), 400: (0.8, 0.9), 500: (0.8, 0.9)}
@@ -51,16 +62,47 @@ def grid_scores(recipe: str, nodes: int) -> dict[tuple[int, int], Score]:
     return {(s.layers, s.heads): book_run(s, weights=False).score for s in _grid_specs(recipe, nodes)}
 
 
+def _missing(recipe: str, nodes: int) -> int:
+    return len(DEPTHS) * len(HEADS) - len(_grid_specs(recipe, nodes))
+
+
 def grid_note(recipe: str, nodes: int) -> str:
-    """What a caption must add about that panel's cells that are not run."""
-    missing = len(DEPTHS) * len(HEADS) - len(_grid_specs(recipe, nodes))
-    return f" {missing} cells are not run: with this recipe the whole grid needs a GPU." if missing else ""
+    """What a caption must add about that panel: its cells that are not run, or that its loss varies."""
+    if missing := _missing(recipe, nodes):
+        return f" {missing} cells are not run: with this recipe the whole grid needs a GPU."
+    varies = " This recipe gives a model of several layers another loss, so rows differ in more than depth."
+    return varies if recipe == "fast" else ""
 
 
 def whole_grid() -> tuple[str, list[int]]:
     """The recipe to sum the grid up with, `paper` once all of it is run, and the sizes that it has whole."""
     recipe = "paper" if is_stored(grid("paper")) else "fast"
-    return recipe, [nodes for nodes in SIZES if not grid_note(recipe, nodes)]
+    return recipe, [nodes for nodes in SIZES if not _missing(recipe, nodes)]
+
+
+def cells_table() -> pd.DataFrame:
+    """A row for each cell of Figure 3 that is published with the `paper` recipe.
+
+    Returns:
+        `nodes`; the `model`, in words; its `accuracy`; whether that rounds `in range` of `PAPER_RANGES`; and
+        its accuracy on `easy` pairs, of degrees 0 and 1, and on the `hard` ones, with the `hard pairs`.
+    """
+    rows = []
+    for spec in CELLS:
+        score, (low, high) = book_run(spec, weights=False).score, PAPER_RANGES[spec.nodes or 0]
+        hard = score.where("2", "3+")
+        rows.append(
+            {
+                "nodes": spec.nodes,
+                "model": f"{counted(spec.layers, 'layer')}, {counted(spec.heads, 'head')}",
+                "accuracy": score.accuracy,
+                "in range": low <= round(score.accuracy, 2) <= high,
+                "easy": score.where("0", "1").accuracy,
+                "hard": hard.accuracy,
+                "hard pairs": hard.pairs,
+            }
+        )
+    return pd.DataFrame(rows)
 
 
 def grid_table(scores: Mapping[tuple[int, int], Score], *degrees: str) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from alpine_core.paper import (
 )
 from alpine_core.paper.claim import Claim, Fetch, NotRun
 from alpine_core.paper.published import stored
+from alpine_core.probes import READINGS
 
 CLAIMS = [
     *theory_claims.CLAIMS,
@@ -82,11 +83,22 @@ def scorecard(
     Returns:
         The claim's `id`, `kind`, `claim`, `where`, `paper`, `threshold` and `note`; the `chapter` and
         `section` with its evidence; `ours`, `recipe`, `verdict` and `reason`; its `checks`; the verdicts
-        under other `probes`; and the outcome of its `first` test, or None. A claim that lacks a run is
+        under each of the `probes`; and the outcome of its `first` test, or None. A claim that lacks a run is
         "not run".
     """
     fetch = cache(fetch or stored())
     return pd.DataFrame([_row(claim, fetch) for claim in claims if claim.id.startswith(section)])
+
+
+def by_probe(claims: pd.DataFrame) -> pd.DataFrame:
+    """For the claims of a `scorecard` that read the weights: the verdict under each of `probes.READINGS`."""
+    rows = [
+        {"claim": f"{claim['id']}. {claim['claim']}"}
+        | {each["probe"]: each["verdict"] for each in claim["probes"]}
+        for claim in claims.to_dict("records")
+        if claim["probes"]
+    ]
+    return pd.DataFrame(rows, columns=["claim", *READINGS])
 
 
 def tally(claims: pd.DataFrame) -> pd.DataFrame:

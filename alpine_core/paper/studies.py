@@ -207,7 +207,7 @@ def study_specs(name: str, gpu: bool = False) -> list[RunSpec]:
     """The specs of a study. "all" is every study, those that need a GPU only if there is one."""
     names = [*STUDIES, "join", "all"]
     require(name in names, f"unknown study {name!r}: choose from {', '.join(names)}")
-    if name == "join":  # one file of scores, and no runs: see `JoinStudy`
+    if name == "join":  # files of scores, and no runs: see `JoinStudy`
         return []
     chosen = [s for s in STUDIES.values() if gpu or not s.needs_gpu] if name == "all" else [STUDIES[name]]
     return list(dict.fromkeys(spec for study in chosen for spec in study.specs))

@@ -63,7 +63,8 @@ def _table_1(fetch: Fetch) -> Finding:
             for case, specs in _cases(*SIZES, fresh=True).items()
         )
 
-    return replace(test(True), probes={"as printed": test(False)})
+    usual = test(True)
+    return replace(usual, probes={"as printed": test(False), measures.USUAL_READING: usual})
 
 
 def _edge_auc(run: Run, part: slice, reading: str) -> float:

@@ -34,6 +34,7 @@ from alpine_core.paper import (
     STUDIES,
     accuracy_table,
     book_run,
+    cells_table,
     dag,
     grid_note,
     grid_scores,
@@ -55,19 +56,17 @@ def counted(table):
     return table.assign(basis=graphs + ", " + table["pairs"].map(viz.probes.pairs_in_words))
 
 
-def against_size(table, series):
+def against_size(table, series, **options):
     """Accuracy by size, in front of the ranges that the paper's text gives."""
-    figure = viz.lines(
-        counted(table), "nodes", "accuracy", by=series, interval=("low", "high"), detail="basis", join=False
-    )
-    for trace, shift in zip(figure.data, (-6, 6), strict=True):  # so that neither series hides the other
-        trace.x = [x + shift for x in trace.x]
+    figure = viz.lines(table, "nodes", "accuracy", by=series, join=False, **options)
+    for place, trace in enumerate(figure.data):  # so that no series hides another
+        trace.x = [x + 11 * (place - (len(figure.data) - 1) / 2) for x in trace.x]
     low, high = np.transpose(list(PAPER_RANGES.values()))
     figure.add_bar(
         x=list(PAPER_RANGES),
         y=high - low,
         base=low,
-        width=44,
+        width=60,
         name="range stated in the paper",
         marker={"color": viz.COLOURS["grey"], "opacity": 0.25},
         hovertext=[f"the paper: {a:.2f} to {b:.2f}" for a, b in PAPER_RANGES.values()],
@@ -76,31 +75,28 @@ def against_size(table, series):
     return figure.update_traces(marker_size=10, selector={"type": "scatter"}).update_xaxes(tickvals=SIZES)
 
 
-def listed(values):
-    return ", ".join(f"{value:.3f}" for value in values)
+def listed(values, style=".3f"):
+    return ", ".join(f"{value:{style}}" for value in values)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: accuracy by size
-specs = [*map(dag, SIZES), *STUDIES["transitivity"].specs, *STUDIES["graphs"].specs]
-by_size = accuracy_table(specs, "recipe", "nodes").sort_values("recipe", ascending=False, kind="stable")
-graphs = by_size.groupby("recipe")["graphs"].agg(lambda counts: ", ".join(map(str, counts)))
+cells = cells_table()
 viz.show(
-    against_size(by_size.assign(runs="ours, " + by_size["recipe"] + " recipe"), "runs"),
-    "A GPT with 1 layer, 1 head and width 120, on held-out pairs. Whiskers are 95% intervals over graphs, "
-    f"where there are several: from left to right the paper recipe has {graphs['paper']} graphs, and the "
-    f"fast one {graphs['fast']}. The grey ranges are the paper's, for all its models.",
+    against_size(cells, "model"),
+    f"{len(cells)} of the 180 models of the paper's Figure 3, trained with the authors' settings (the paper "
+    "recipe) and scored on held-out pairs. The models of a size share one graph. The grey ranges are those "
+    "in the paper's text; at 400 and 500 nodes it gives them for “most cases”.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # In words
-means = by_size.pivot_table("accuracy", "nodes", "recipe")
-within = sum(low <= round(means["paper"][n], 2) <= high for n, (low, high) in PAPER_RANGES.items())
+by_model = cells.pivot_table("accuracy", "nodes", "model", sort=False)
+smallest = by_model["1 layer, 1 head"]
 viz.say(
-    f"With the authors' settings, accuracy goes from **{means['paper'].iloc[0]:.3f}** at {SIZES[0]} nodes to "
-    f"**{means['paper'].iloc[-1]:.3f}** at {SIZES[-1]}, and rounds into the paper's range at {within} of the "
-    f"{len(SIZES)} sizes. Our quicker recipe, described below, gives {means['fast'].iloc[0]:.3f} and "
-    f"{means['fast'].iloc[-1]:.3f}."
+    f"With 1 layer and 1 head, accuracy goes from **{smallest.iloc[0]:.3f}** at {SIZES[0]} nodes to "
+    f"**{smallest.iloc[-1]:.3f}** at {SIZES[-1]}. Of the {len(cells)} models, **{cells['in range'].sum()}** "
+    "round into the paper's range."
 )
 
 # %% [markdown]
@@ -182,8 +178,8 @@ viz.say(
 # ones, so much of each gradient is noise. `fast` *pools* the labels: it counts what follows each (current
 # node, target) anywhere in the training paths, and trains towards those frequencies. It sees nothing that the
 # paths do not show. But it assumes that only the current node and the target matter, which is part of what
-# the paper sets out to find. So every figure names its recipe, and a claim with only `fast` evidence is at
-# best "partly" reproduced.
+# the paper sets out to find. So every figure names its recipe, and `fast` runs neither confirm nor refute a
+# claim of the paper.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -209,12 +205,51 @@ viz.show(
     "The two recipes on one graph of 100 nodes. Seconds are as each run recorded them, not a benchmark.",
 )
 
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the two recipes by size
+OVER_GRAPHS = {"interval": ("low", "high"), "detail": "basis"}
+specs = [*map(dag, SIZES), *STUDIES["transitivity"].specs, *STUDIES["graphs"].specs]
+by_size = accuracy_table(specs, "recipe", "nodes").sort_values("recipe", ascending=False, kind="stable")
+graphs = by_size.groupby("recipe")["graphs"].agg(lambda counts: ", ".join(map(str, counts)))
+viz.show(
+    against_size(counted(by_size).assign(runs=by_size["recipe"] + " recipe"), "runs", **OVER_GRAPHS),
+    "A GPT with 1 layer, 1 head and width 120 under each recipe. Whiskers are 95% intervals over graphs, "
+    f"where there are several: from left to right the paper recipe has {graphs['paper']} graphs, and the "
+    f"fast one {graphs['fast']}.",
+)
+
 # %% [markdown]
 # ## Layers and heads
 #
 # The paper's Figure 3 tries 1 to 6 layers and 1 to 6 heads at each of five sizes: 180 models, all of width
-# 120. It finds that heads change little, and that layers help a little on large graphs. We have all 180
-# with `fast`. With `paper`, the caption says how many are not run.
+# 120. It finds that heads change little, and that layers help a little on large graphs. The whole grid needs
+# a GPU, so with the `paper` recipe we ran the cells that test those two trends.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Table: the cells of the paper recipe
+ranges = [f"{low:.2f} to {high:.2f}" for low, high in PAPER_RANGES.values()]
+viz.show(
+    viz.table(by_model.assign(**{"the paper's range": ranges}).reset_index()),
+    "Accuracy with the paper recipe, one run for each cell. A dash is a cell that is not run.",
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+# In words
+more_heads, more_layers = (
+    (by_model[name] - smallest).dropna() for name in ("1 layer, 6 heads", "3 layers, 1 head")
+)
+viz.say(
+    f"Six heads in place of one change accuracy by **{listed(more_heads, '+.3f')}** at "
+    f"{listed(more_heads.index, 'd')} nodes. Three layers in place of one change it by "
+    f"**{listed(more_layers, '+.3f')}**, from the smallest graph to the largest. At {SIZES[-1]} nodes, six "
+    f"layers score {by_model['6 layers, 1 head'].iloc[-1]:.3f} where three score "
+    f"{by_model['3 layers, 1 head'].iloc[-1]:.3f}."
+)
+
+# %% [markdown]
+# We have all 180 cells with `fast`. But `fast` changes its loss with depth: one layer learns from scrambled
+# prefixes, and several from whole paths. Its grid shows what you will get from it, and says nothing of the
+# paper's trend in layers.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure 3: the grid
@@ -223,8 +258,8 @@ whole, whole_sizes = whole_grid()
 
 
 def grid_figure(name, size):
-    table, cells = grids[name, size], [grids[name, n].to_numpy() for n in SIZES]
-    scale = np.nanmin(cells), np.nanmax(cells)
+    table, values = grids[name, size], [grids[name, n].to_numpy() for n in SIZES]
+    scale = np.nanmin(values), np.nanmax(values)
     depth = pd.concat(
         grids[name, n].mean(axis=1).dropna().reset_index(name="accuracy").assign(size=f"{n} nodes")
         for n in SIZES
@@ -257,24 +292,10 @@ viz.explore(
 tables = [grids[whole, n] for n in whole_sizes]
 by_heads, by_layers = (max(np.ptp(table.mean(axis=axis).to_numpy()) for table in tables) for axis in (0, 1))
 gains = [table.loc[3:].mean(axis=None) - table.loc[:2].mean(axis=None) for table in tables]
-shallow, deep = grids["paper", 100].loc[1, 1], grids["paper", 100].loc[6, 6]
 viz.say(
-    f"With the `{whole}` recipe, the number of heads moves mean accuracy by at most **{by_heads:.3f}** at "
-    f"any size, and the number of layers by at most **{by_layers:.3f}**. Going from 1 or 2 layers to 3 or "
-    f"more changes it by {', '.join(f'{gain:+.3f}' for gain in gains)}, from the smallest graph to the "
-    "largest."
-    + (
-        f" The `paper` recipe at 100 nodes scores {shallow:.3f} with 1 layer and 1 head, and {deep:.3f} "
-        "with 6 of each."
-        if np.isfinite(deep)
-        else ""
-    )
-    + (
-        "\n\nSo under `fast`, layers do not help. That is weak evidence against the paper: `fast` was tuned "
-        "for one layer, gives a deeper model no more steps, and draws its labels from fewer paths."
-        if whole == "fast" and max(gains) < 0
-        else ""
-    )
+    f"With the `{whole}` recipe, the number of heads moves mean accuracy by at most {by_heads:.3f} at any "
+    f"size, and the number of layers by at most {by_layers:.3f}. Going from 1 or 2 layers to 3 or more "
+    f"changes it by {listed(gains, '+.3f')}, from the smallest graph to the largest."
 )
 
 # %% [markdown]
@@ -282,42 +303,38 @@ viz.say(
 #
 # The paper explains the fall on large graphs by width. The [model built by hand](by_hand.py) needs one
 # dimension for each node, and 120 dimensions cannot hold 500 nodes that way. But the paper runs only that one
-# width, and its explanation makes two predictions that we can test:
+# width. We ask two questions:
 #
-# 1. A wider model does better on a large graph.
-# 2. At width 120, better training cannot bring a large graph up to the accuracy of a small one.
+# 1. Does a wider model do better on a large graph, as the paper argues?
+# 2. Is width 120 a hard limit, which no training gets past? The paper does not go so far.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: accuracy against width
 longer = dag(500, "fast", steps=LONG_STEPS)
 widths = accuracy_table([spec for spec in STUDIES["width"].specs if spec != longer], "nodes", "width")
 usual_steps = book_run(dag(500, "fast"), weights=False).provenance["steps"]
-extra = accuracy_table([longer], "nodes", "width").assign(runs=f"500 nodes, {LONG_STEPS:,} steps")
-points = pd.concat([widths.assign(runs=widths["nodes"].astype(str) + " nodes"), extra])
+extra = accuracy_table([longer], "nodes", "width").assign(runs=f"fast, 500 nodes, {LONG_STEPS:,} steps")
+theirs = accuracy_table(STUDIES["paper-width"].specs, "width").assign(runs="paper, 500 nodes")
+points = pd.concat([theirs, widths.assign(runs="fast, " + widths["nodes"].astype(str) + " nodes"), extra])
 figure = viz.lines(counted(points), "width", "accuracy", by="runs", detail="basis", log_x=True)
 viz.show(
     figure.update_xaxes(tickvals=widths["width"].unique()).update_traces(marker_size=9),
-    "Accuracy against width: fast recipe, 1 layer, 1 head, one graph of each size. The lone point is the "
-    f"500-node model of width 120 again, trained for {LONG_STEPS:,} steps instead of {usual_steps:,}.",
+    "Accuracy against width, under each recipe: 1 layer, 1 head, one graph of each size. The lone point is "
+    f"the fast model of width 120 again, trained for {LONG_STEPS:,} steps instead of {usual_steps:,}.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # In words
-claims = scorecard("5.2")
-held = claims.set_index("id")["verdict"].isin(["reproduced", "partly"])
-at_500, trained_on = widths.query("nodes == 500").set_index("width")["accuracy"], extra["accuracy"].item()
+(narrow, wide), trained_on = theirs["accuracy"], extra["accuracy"].item()
 viz.say(
-    "**The first prediction "
-    f"{'holds' if held['5.2h'] else 'falls short of our threshold, a gain of 0.02'}.** At 500 nodes, widths "
-    f"{', '.join(map(str, at_500.index))} score {listed(at_500)}.\n\n"
-    f"**The second {'holds as far as we trained' if held['5.2i'] else 'fails'}.** At width 120, the `paper` "
-    f"recipe scores {large.accuracy:.3f} on this graph, `fast` {at_500[120]:.3f}, and `fast` trained for "
-    f"longer **{trained_on:.3f}**, against the 0.95 that the paper reports on small graphs. "
+    f"With the `paper` recipe at 500 nodes, twice the width takes accuracy from {narrow:.3f} to "
+    f"**{wide:.3f}**.\n\nAt width 120 on the same graph, `fast` trained for longer scores "
+    f"**{trained_on:.3f}**, against the 0.95 that the paper reports on small graphs. "
     + (
         "So 120 dimensions have room for more than the authors' training puts in them: width alone does not "
         "explain the paper's range."
-        if trained_on > max(PAPER_RANGES[500][1], large.accuracy + 0.02)
-        else "That is no evidence against the paper's explanation."
+        if trained_on > max(PAPER_RANGES[500][1], narrow + 0.02)
+        else "That is no evidence against a hard limit."
     )
 )
 
@@ -330,7 +347,9 @@ viz.say(
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: p = 0.05 beside 0.1
 densities = accuracy_table([*STUDIES["graphs"].specs, *STUDIES["sparse"].specs], "edge_prob", "nodes")
-figure = against_size(densities.assign(runs="p = " + densities["edge_prob"].astype(str)), "runs")
+figure = against_size(
+    counted(densities).assign(runs="p = " + densities["edge_prob"].astype(str)), "runs", **OVER_GRAPHS
+)
 viz.show(
     figure.update_traces(marker_color=viz.COLOURS["green"], error_y_color=viz.COLOURS["green"], selector=0),
     "Two edge probabilities: fast recipe, 1 layer, 1 head, with 95% intervals over "
@@ -352,8 +371,8 @@ viz.say(
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # The claims of Section 5.2
 viz.show(
-    viz.verdicts(claims),
-    "The claims of Section 5.2, on the published runs. Each threshold was fixed before training.",
+    viz.verdicts(scorecard("5.2")),
+    "The claims of Section 5.2, on the published runs.",
 )
 
 # %% [markdown]

@@ -22,7 +22,7 @@ device = "auto"
 
 # %% jupyter={"source_hidden": true} tags=["setup"]
 # Set-up
-from dataclasses import replace
+from itertools import chain
 from math import factorial
 
 import numpy as np
@@ -30,7 +30,7 @@ import pandas as pd
 
 from alpine_core import baselines, blocksworld, paper, score, viz
 from alpine_core.evaluation import attempt
-from alpine_core.paper.studies import PLOTTED_STEPS
+from alpine_core.paper.studies import BLOCKSWORLD_READINGS, PLOTTED_STEPS
 from alpine_core.probes import adjacency_weights, held_out_paths, mean_attention, reachability_weights
 from alpine_core.report.playground import blocks_playground
 
@@ -192,8 +192,9 @@ def attention(width):
     mean = mean_attention(runs[width].model, test_paths)
     caption = (
         f"Figure 7(c): width {width}, {recipe} recipe, over {len(test_paths):,} shortest paths between test "
-        f"pairs. Each row is a position in the sentence. Along the path, {mean.on_target:.1%} of the "
-        "attention is on the target, t."
+        f"pairs. Each row is a position in the sentence. The target, t, gets "
+        f"{mean.by_phase['on the way']:.0%} of the attention on the way, and "
+        f"{mean.by_phase['on arrival']:.0%} on arrival."
     )
     return viz.probes.attention_map(mean.weights), caption
 
@@ -313,39 +314,26 @@ viz.say(
 # Nor does the model learn anything about *blocks*. It has a token for each state, so what it knows about four
 # blocks is of no use with five.
 #
-# ## Verdicts
-
-# %% jupyter={"source_hidden": true} tags=["hide-input"]
-# Table: the claims of Section 6
-full = paper.scorecard("6")
-viz.show(
-    viz.verdicts(full),
-    "Section 6’s claims, scored on the published runs: four blocks, paper recipe, whatever this page’s "
-    "parameters.",
-)
-
-# %% [markdown]
-# ### Does the schedule matter?
+# ## Two settings that the paper leaves open
 #
-# The `paper` recipe trains for 10,000 steps, and the verdicts above rest on that. But the paper's plots of
-# Blocksworld end at 3,000, and it does not say whether training did. So we also ran the recipe with its
-# schedule shortened to that, and judged the same claims.
+# All of the above trained for the `paper` recipe's 10,000 steps, on walks that wander. But the paper's plots
+# of Blocksworld end at 3,000 steps, and it does not say whether training did. Nor does it say how its paths
+# were drawn: shortest paths also visit no state twice. So we ran three readings. Where they disagree on a
+# claim, we cannot tell which is the paper's, and the verdict is inconclusive.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-# Table: the claims under two schedules
-short = paper.scorecard("6", lambda spec: paper.stored()(replace(spec, steps=PLOTTED_STEPS)))
-both = pd.DataFrame(
-    {
-        "claim": full["id"] + ". " + full["claim"],
-        "10,000 steps": full["verdict"],
-        "3,000 steps": short["verdict"],
-        "ours at 3,000": short["ours"],
-    }
+# Figure: accuracy under each reading
+readings = pd.concat(
+    paper.accuracy_table(chain(*by_width.values()), "width").assign(reading=reading)
+    for reading, by_width in BLOCKSWORLD_READINGS.items()
+)
+by_reading = viz.lines(
+    readings.astype({"width": str}), "width", "accuracy", by="reading", interval=("low", "high")
 )
 viz.show(
-    viz.table(both[1:], badges=viz.VERDICT_COLOURS),
-    f"The paper recipe with two schedules, one run for each width. {(full.verdict != short.verdict).sum()} "
-    "verdicts differ, so read those as open.",
+    by_reading,
+    "Accuracy with four blocks and the paper recipe. The long schedule has one run for each width. The short "
+    f"one has {readings['graphs'].max()} seeds, with 95% intervals; shortest paths have only width 120.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -359,6 +347,17 @@ viz.say(
     f"accuracy goes from {middle.accuracy:.1%} to {last.accuracy:.1%}, and its attention on the target from "
     f"{middle.target_attention:.0%} to {last.target_attention:.0%}. A loss that falls with no gain on the "
     "test suggests that it has begun to memorise single paths."
+)
+
+# %% [markdown]
+# ## Verdicts
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Table: the claims of Section 6
+viz.show(
+    viz.verdicts(paper.scorecard("6")),
+    "Section 6’s claims, scored on the published runs: four blocks, paper recipe, whatever this page’s "
+    "parameters.",
 )
 
 # %% [markdown]

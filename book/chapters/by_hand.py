@@ -336,8 +336,7 @@ viz.explore(
 # Table: the claims of Section 3
 viz.show(
     viz.verdicts(pd.concat(map(scorecard, ["3a", "3b", "3c"]))),
-    "Fact 1 and Theorem 2, against thresholds that were fixed first. The graphs do not follow the "
-    "parameters.",
+    "Fact 1 and Theorem 2. The graphs do not follow the parameters.",
 )
 
 # %% [markdown]

@@ -319,8 +319,7 @@ viz.explore(
 # Table: the claims about training
 viz.show(
     viz.verdicts(pd.concat(map(scorecard, ["3d", "3e", "4"]))),
-    f"Theorems 3 and 4 and Figures 1 and 2, on our reconstruction of the graph, with {RECIPE}. "
-    "The thresholds were fixed first.",
+    f"Theorems 3 and 4 and Figures 1 and 2, on our reconstruction of the graph, with {RECIPE}.",
 )
 
 # %% [markdown]

@@ -31,7 +31,7 @@ import pandas as pd
 
 from alpine_core import probes, viz
 from alpine_core.evaluation import estimate
-from alpine_core.paper import TABLE_1, book_run, dag, scorecard, sizes_with_weights, stored_or_fast
+from alpine_core.paper import TABLE_1, book_run, by_probe, dag, scorecard, sizes_with_weights, stored_or_fast
 
 book_run(dag(nodes, recipe, seed=seed), device=device, progress=viz.progress)
 sizes = sizes_with_weights(recipe, seed, nodes)
@@ -138,7 +138,8 @@ viz.say(
 #
 # That is the form of [the simplified model](gradient_descent.py), whose $W^M$ learns the edges and whose
 # $W^V$ learns the observed reachability. The paper's Table 1 tests the *if*, by the cosine between its two
-# sides. Its formulas leave out the layer norms and the attention's output projection; our probes apply both.
+# sides. Its formulas leave out the model's layer norms. We apply them, and [try other
+# readings](#three-readings-of-the-two-parts) below.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Table 1: is the feed-forward layer additive?
@@ -255,6 +256,110 @@ viz.say(
 )
 
 # %% [markdown]
+# ## Three readings of the two parts
+#
+# Is a weak picture the model's fault, or the probe's? There are at least three ways to get the two tables.
+#
+# - **As printed:** the paper's formulas, with no layer norm. The feed-forward network then gets inputs of a
+#   size that it never met in training.
+# - **With layer norms:** the same formulas, with the norms where the model has them. This is ours so far.
+# - **Best fit:** ignore the weights. Record the model's real logits after $i\ t\ i$, for many pairs that a
+#   path joins, and find by least squares the two tables whose sum is nearest to them.
+#
+# The fit has one freedom. Add 1 to a column of one table, take 1 from the same column of the other, and no
+# sum changes. We fix it by taking the fit with the smallest entries, in which the two columns have equal
+# totals. Gradient descent from zero does the same in [the simplified model](gradient_descent.py).
+
+# %%
+fit = probes.additive_fit(run.model, run.graph)
+fit.by_current.shape, fit.by_target.shape
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the three readings
+SCORES = {"fit": "R²", "top step": "good top step", "edge_auc": "AUC, edges", "observed_auc": "AUC, observed"}
+
+
+@cache
+def read(run):
+    found = probes.readings(run.model, run.graph)
+    return found, probes.compare_readings(run.model, run.split, found, run.spec.ordered)
+
+
+def readings_figure(part, **settings):
+    run = chosen(**settings)
+    maps = [
+        viz.probes.adjacency_map(reading.by_current, run.graph, 20, title=name.capitalize())
+        if part == "adjacency"
+        else viz.probes.reachability_map(
+            reading.by_target, run.graph, run.split.observed_reachability, 20, title=name.capitalize()
+        )
+        for name, reading in read(run)[0].items()
+    ]
+    return viz.panels(*maps, columns=3), (
+        f"The first rows and columns of the {part} part under each reading ({named(run)}), each on its own "
+        f"colour scale. Boxes are the {'true edges' if part == 'adjacency' else 'observed pairs'}."
+    )
+
+
+viz.explore(readings_figure, **controls, part=viz.Choice("Part", ["adjacency", "reachability"]))
+
+# %% [markdown]
+# If the model adds two opinions, then the sum of the two tables should match its logits, and should be able
+# to plan by itself. So we score each reading as a planner, which always takes its top step.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Table: each reading as a planner
+def readings_table(**settings):
+    run = chosen(**settings)
+    return viz.table(read(run)[1].rename(columns=SCORES), formats={"R²": ".2f"}), (
+        f"Each reading against the model ({named(run)}), on up to 2,000 pairs. R² is the share of the "
+        "logits' variance that the sum of the tables explains. A good top step is an edge to a node that "
+        "reaches the target. Accuracy is of whole paths for test pairs; the tables are told when to stop."
+    )
+
+
+viz.explore(readings_table, **controls)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+# In words
+scored = pd.concat({n: read(each)[1].set_index("reading") for n, each in compared.items()}).swaplevel()
+
+
+def span(reading, column, style=".0%"):
+    values = scored.loc[reading, column]
+    return " to ".join(dict.fromkeys(f"{value:{style}}" for value in (values.min(), values.max())))
+
+
+viz.say(
+    f"At {', '.join(map(str, compared))} nodes, the best fit has an R² of "
+    f"**{span('best fit', 'fit', '.2f')}**, and its top step is good in **{span('best fit', 'top step')}** "
+    "of the states. With layer norms the paper's formulas manage "
+    f"{span('with layer norms', 'top step')}, and as printed {span('as printed', 'top step')}. "
+    + (
+        "So the model does add two opinions, but the formulas recover them only in part. "
+        if scored.loc["best fit", "fit"].min() > 0.8 > scored.loc["with layer norms", "top step"].max()
+        else ""
+    )
+    + "The fit cannot say which layer holds each opinion, and that is what the paper asks."
+)
+
+# %% [markdown]
+# Our verdicts use the reading with layer norms, which we chose before any result. But a probe that finds
+# nothing may just be a poor probe, so a claim that fails with it and holds with another is inconclusive.
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+# Table: which verdicts depend on the reading
+claims = pd.concat(map(scorecard, ["5.3", "5.4", "5.5", "6e", "6g"]))
+each_way = by_probe(claims)
+depend = each_way["claim"][each_way[[*probes.READINGS]].nunique(axis=1) > 1].str.partition(". ")[0]
+viz.show(
+    viz.table(each_way, badges=viz.VERDICT_COLOURS),
+    f"What each reading finds, on the published runs. These depend on the choice: {', '.join(depend)}. The "
+    "claims about training curves have only the reading with layer norms, which is all that a run records.",
+)
+
+# %% [markdown]
 # ## Does it use what we found?
 #
 # So far we have only looked. A pattern in the weights might be a by-product that the model ignores. The way
@@ -313,7 +418,8 @@ viz.say(
     f"**{valid['all, until arrival']:.0%}** are valid. "
     + (
         "So this model stops *by looking away from the target*, a mechanism that the paper does not "
-        "describe. Its attention could not be all on the target and still work."
+        "describe. That is how training left it, and no necessity: our completed "
+        "[hand-built model](by_hand.ipynb) stops while looking at the target."
         if cannot_stop(run)
         else "So this model can stop without looking away from the target."
     )
@@ -375,8 +481,8 @@ if len(swaps):
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # The claims of Sections 5.3 and 5.4
 viz.show(
-    viz.verdicts(pd.concat([scorecard("5.3"), scorecard("5.4")])),
-    "The claims of Sections 5.3 and 5.4, on the published runs. Each threshold was fixed before training.",
+    viz.verdicts(claims[claims["id"].str.startswith(("5.3", "5.4"))]),
+    "The claims of Sections 5.3 and 5.4, on the published runs.",
 )
 
 # %% [markdown]

@@ -15,12 +15,13 @@
 # built for: a head does one step of logic, called a *join*, and a stack of layers does a chain of them.
 #
 # We turn its theorem into a compiler from formulas to weights, see what softmax gets wrong, and then ask
-# what the paper does not: whether gradient descent finds those weights.
+# whether gradient descent finds those weights.
 
 # %% tags=["parameters"]
-# A change to either retrains 90 small networks, in a few minutes.
+# A change to any of these retrains 90 small networks: in about 15 minutes, or one with steps = 400.
 objects = 6  # in each world, 4 to 32
 seed = 0
+steps = None  # of training; by default the recipe's
 
 # %% jupyter={"source_hidden": true} tags=["setup"]
 # Set-up
@@ -331,16 +332,16 @@ viz.explore(
 # %% [markdown]
 # ## Can it be learned?
 #
-# The paper argues by proof, and ALPINE is a warning that what a network *can* express and what it
-# *learns* are different things. So we start the same network from random weights, and show it worlds in which
-# each object is labelled with $P(x)$. It is told nothing about the relations or the inner joins.
+# The pages that we had argue by proof, and ALPINE is a warning that what a network *can* express and what
+# it *learns* are different things. So we start the same network from random weights, and show it worlds in
+# which each object is labelled with $P(x)$. It is told nothing about the relations or the inner joins.
 
 # %%
 seen = logic.example_worlds(8192, objects, seed, purpose="training")
 new = logic.example_worlds(500, objects, seed, purpose="test")
 
 student = logic.JoinChainNetwork(logic.FEATURES, heads=[3, 3], seed=seed)
-losses = list(logic.training(student, formula, seen, seed=seed))
+losses = list(logic.training(student, formula, seen, steps, seed))
 score = logic.balanced_accuracy(student, formula, new)
 print(f"{score:.3f} on new worlds, after {len(losses)} steps")
 
@@ -356,7 +357,7 @@ def learned_heads(layers, heads, size, draw):
     if (layers, heads, size, draw) != (2, 3, objects, seed):
         trained = logic.JoinChainNetwork(logic.FEATURES, [heads] * layers, seed=draw)
         trainer = logic.training(
-            trained, formula, logic.example_worlds(8192, size, draw, "training"), seed=draw
+            trained, formula, logic.example_worlds(8192, size, draw, "training"), steps, draw
         )
         for _ in trainer:
             viz.progress(trainer.done, trainer.steps)
@@ -395,7 +396,7 @@ viz.explore(
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: accuracy against layers and heads
-results = study.join_results(objects, seed)
+results = study.join_results(objects, seed, steps=steps)
 curves = study.over_seeds(results, study.DESIGNS)
 final = curves.groupby("design").last()
 SEEDS = f"Means of {results['seed'].nunique()} seeds on new worlds of {objects} objects, join recipe"
@@ -426,8 +427,7 @@ viz.say(
     f"{max(mean(study.GRID[1, heads]) for heads in study.HEADS):.3f}, and two layers of one head "
     f"{mean(study.GRID[2, 1]):.3f}. The theorem's shape, two layers of three heads, gets "
     f"**{mean(study.THEOREM):.3f}**, and the largest network {mean(study.GRID[3, 4]):.3f}. Two layers of two "
-    f"heads, which the compiler makes exact, learn only **{mean(study.GRID[2, 2]):.3f}** in the same "
-    f"{logic.JOIN.steps} steps: that weights exist does not mean that gradient descent finds them soon."
+    f"heads, which the compiler makes exact, get **{mean(study.GRID[2, 2]):.3f}**."
 )
 
 # %% [markdown]
@@ -435,6 +435,24 @@ viz.say(
 # 3.1, $P(x)$ depends only on what is true of $x$ and on which combinations of predicates occur in the world.
 # One layer could gather that, with exponentially many heads.
 #
+# ### Is that long enough?
+#
+# A design that is merely slow would look like one that cannot learn. So we also trained every network for
+# half as many steps. A design has levelled off if the second half gains it nothing.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: what twice the steps gain
+gains = study.levelling()
+rising = gains["design"][gains["low"] > 0]
+doubled = viz.bars(gains, "design", "gain", interval=("low", "high"), across=True)
+viz.show(
+    doubled.update_layout(height=480),
+    f"Balanced accuracy after {logic.JOIN.steps:,} steps, less that after {study.HALF_STEPS:,}, with 95% "
+    f"intervals over seeds (the published study). The mean gain is {gains['gain'].mean():+.3f}. Designs "
+    f"whose interval is above 0: {'; '.join(rising) or 'none'}.",
+)
+
+# %% [markdown]
 # ### Three suggestions
 #
 # Section V draws three lessons for Transformers. A tree narrows towards its root, so **later layers can have
@@ -502,13 +520,13 @@ viz.say(
 # The claims of the Join-Chain paper
 viz.show(
     viz.verdicts(scorecard("J")),
-    "The Join-Chain paper’s claims, on the published results, whatever this page’s parameters. Each "
-    "threshold was fixed before measuring. Jg, Ji and Jj first ask that the network learn the formula, to "
-    "0.95; if it does not, they fail even where the gap between designs is the one that the paper expects.",
+    "The Join-Chain paper’s claims, on the published results, whatever this page’s parameters. Jf to Jk "
+    "are our own tests of what it suggests.",
 )
 
 # %% [markdown]
-# **Where we depart from the paper.** We worked from its first three pages, so the proofs above are our own.
+# **Where we depart from the paper.** We had the first 3 of its 11 pages, so the proofs above are our own, and
+# we do not know what experiments the rest may hold.
 # The null token and the scale are our additions. In its example, step 3 leaves out $P_0(x)$, the second
 # quantifier of step 1 should be over $y_4$, and the list of nodes leaves out 3.
 #

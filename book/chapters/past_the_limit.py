@@ -42,8 +42,17 @@ from alpine_core.paper.limit_results import (
     limit_table,
     metrics_of,
     overall,
+    seconds,
+    tuning_table,
 )
-from alpine_core.paper.studies import DESIGNS, JOIN_CHAIN_ELSEWHERE, JOIN_GRAPHS, JOINS
+from alpine_core.paper.studies import (
+    COMPARED,
+    DESIGNS,
+    JOIN_CHAIN_ELSEWHERE,
+    JOIN_GRAPHS,
+    JOINS,
+    TUNING_GRAPHS,
+)
 from alpine_core.training import RECIPES
 
 runs = limit_runs()
@@ -62,15 +71,14 @@ def paths(recipe):
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: every method
-KINDS = {"plain GPT": "blue", "search built in": "green", "sees test pairs": "grey"}
-KIND_OF = {"join-chain": "search built in", "spliced": "sees test pairs", "closure": "sees test pairs"}
+given = {recipe: what for recipe, (_, what) in METHODS.items()}
+KINDS = dict(zip(dict.fromkeys(given.values()), ["blue", "sky", "orange", "green", "grey"], strict=True))
 
 
 def methods_figure(degree):
-    table = degree_table(scores, [degree])
-    table = table.assign(method=table["planner"].map(names), kind=table["planner"].map(KIND_OF))
+    table = degree_table({recipe: scores[recipe] for recipe in METHODS}, [degree])
     figure = viz.bars(
-        table.fillna({"kind": "plain GPT"}),
+        table.assign(method=table["planner"].map(names), kind=table["planner"].map(given)),
         "method",
         "accuracy",
         by="kind",
@@ -82,7 +90,8 @@ def methods_figure(degree):
     )
     return figure.update_layout(height=420, legend_traceorder="normal"), (
         f"Accuracy on the {table['pairs'].iloc[0]:,} test pairs of degree {degree} in {graphs}. Each bar is "
-        "its own recipe, and whiskers are 95% intervals over graphs. Compare degree 0 with degree 3+."
+        "its own recipe, and whiskers are 95% intervals over graphs. Only the blue bars learn from the "
+        "training paths alone. Compare degree 0 with degree 3+."
     )
 
 
@@ -95,7 +104,8 @@ viz.say(
     f"tokens gives {solved('multi-token', '3+')}, and policy gradient {solved('policy-gradient-kl', '3+')} "
     "with its KL term. Three methods repeat a join: Q-learning with a process reward solves "
     f"**{solved('q-process', '3+')}**, a consistency term **{solved('consistency', '3+')}**, and a planner "
-    f"made of joins **{solved('join-chain', '3+')}**."
+    f"made of joins **{solved('join-chain', '3+')}**. But **all three visit the tested states**: they work "
+    "out the answers to the test during training, or as they plan."
 )
 
 # %% [markdown]
@@ -105,7 +115,12 @@ viz.say(
 # edge but only a tenth of the other pairs in training, so that hard pairs are plentiful. We also shuffle the
 # labels.
 # Every GPT has one layer, one head and width 120, and every method goes through the same decoder, at
-# temperature 1, and the same judge. Designs were chosen on other graphs, and these were then scored once.
+# temperature 1, and the same judge. Designs and settings were chosen on other graphs.
+#
+# A *state* is a node and a target, and the *tested states* are the test pairs. Next-token training meets only
+# those that lie on a training path, which have degree 0. No method but the controls is told an answer for the
+# others. Yet some visit them, and work out a label there from the observed edges. That is a far easier task
+# than getting them right unseen, so every figure says which methods do.
 #
 # Each method is a recipe, which `alpine-core train --recipe NAME` also takes. The sections below explain
 # them in turn.
@@ -119,8 +134,8 @@ print(run.score.by_degree.round(3))
 viz.show(
     viz.table(limit_table(runs), formats={"paths": ".1f", "seconds": ".1f"}),
     f"Percent of valid paths on the same {graphs}, with 95% intervals over graphs. “Paths” is diversity: the "
-    "distinct valid paths among 20 answers to a test pair. “Seconds” is the median CPU time of the training "
-    f"steps on one thread of a busy machine. The recipes, from the top: {', '.join(METHODS)}.",
+    "distinct valid paths among 20 answers to a test pair. “Seconds” is the CPU time of the training steps "
+    f"on one thread, all timed on one machine. The recipes, from the top: {', '.join(METHODS)}.",
 )
 
 # %% [markdown]
@@ -131,10 +146,22 @@ viz.show(
 # is the lesson.
 #
 # Mind the seconds. These are runs of a few hundred steps of Muon, a quick optimiser, against ALPINE's 10,000
-# of AdamW, and they are not of equal length. A row shows what a method gives at that price, and not its best.
-# All these GPTs use ReLU, and one position embedding from the third token on. The first four tie their
-# embeddings, as the authors do.
+# of AdamW. A row shows what a method gives at that price, and not its best. All these GPTs use ReLU, and one
+# position embedding from the third token on. The first four tie their embeddings, as the authors do.
 #
+# A comparison is unfair if only one side is tuned. So each GPT method, ours or not, was tried with the same
+# changes, and took the one that did best at the same cost. The exception is the KL weight of policy gradient,
+# which gains only by keeping the model as it was.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Table: the same tuning for all
+viz.show(
+    viz.table(tuning_table()),
+    f"The mean accuracy over the four degrees, on {len(TUNING_GRAPHS)} graphs that the main table does not "
+    "use. Each column changes one thing in the chosen recipe; “weight” is that of the method’s added term.",
+)
+
+# %% [markdown]
 # ## Looking two tokens ahead
 #
 # [Zhong et al. (2025)](bibliography.md) add a loss for the token after next. A linear *transfer layer* $T$
@@ -144,7 +171,7 @@ viz.show(
 #
 # They find that $T$ comes to resemble the adjacency matrix. The gradient through it then credits every node
 # that has an edge to the token after next, and not only the one on the path. That is one join, but it is
-# never repeated. Decoding does not use $T$.
+# never repeated. Decoding does not use $T$. We start $T$ small and random, and $k$ at 1.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -155,33 +182,28 @@ def percents(specs):
 
 
 rows = []
-for recipe, values in TABLE_1.items():
+for (recipe, values), ours in zip(TABLE_1.items(), ["multi-token, weight 0", "multi-token"], strict=True):
     theirs = {f"degree {degree}": f"{100 * value:.1f}" for degree, value in zip(DEGREES, values, strict=True)}
     rows.append({"method": names[recipe], "from": "their Table 1"} | theirs)
-    rows.append({"method": names[recipe], "from": "our runs"} | accuracy_cells(runs[recipe]))
-for (recipe, steps), specs in LONGER.items():
-    rows.append(
-        {"method": names[recipe], "from": f"{len(specs)} other graphs, {steps:,} steps"} | percents(specs)
-    )
+    rows.append({"method": names[recipe], "from": "our runs"} | accuracy_cells(runs[ours]))
 viz.show(
     viz.table(pd.DataFrame(rows)),
-    "Percent of valid paths. Theirs are means over 50 to 200 graphs. Ours are the next-token and "
-    f"multi-token recipes, {RECIPES['next-token'].steps} steps each, on {graphs}.",
+    "Percent of valid paths. Theirs are means over 50 to 200 graphs. Ours are the multi-token recipe on "
+    f"{graphs}, with the second token's loss at weight 0 and at {RECIPES['multi-token'].weight}. Nothing "
+    "else differs between them.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # In words
-gains = scorecard("Lb")["ours"].iloc[0]
+claims = scorecard("L")
+ours = " / ".join(check["ours"] for check in claims.set_index("id")["checks"]["Lb"])
+theirs = " / ".join(f"{two - one:+.3f}" for one, two in zip(*TABLE_1.values(), strict=True))
 viz.say(
-    f"Their second token gains on every degree. Ours changes accuracy by **{gains}** on degrees 0 / 1 / 2 / "
-    "3+. The last rows ask whether short training is the cause."
+    f"On degrees 0 / 1 / 2 / 3+, the second token gains them {theirs}, and us **{ours}**. Our optimiser and "
+    "schedule are not theirs, so this neither confirms nor refutes their figures."
 )
 
 # %% [markdown]
-# Short training explains most of the loss on easy pairs. But four times the steps do not bring the published
-# gain, and do not explain why our next-token model beats theirs on hard pairs, since it then does better
-# still. Our optimiser, position embedding and shuffled labels also differ, and we have not told these apart.
-#
 # ## Learning from rewards
 #
 # [Wang et al. (2025)](bibliography.md) go on from a supervised model with reinforcement learning. We could
@@ -191,7 +213,7 @@ viz.say(
 # **Policy gradient** samples an answer, and makes it likelier if it is valid. That is next-token training on
 # the model's own successes. It can find new paths, but a path that is sampled more often is also reinforced
 # more often, and nothing pushes back, unless we add a *KL term*: a penalty for straying from the model that
-# it started from.
+# it started from. Its samples can stray into tested states, and are rewarded there if they go on to arrive.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: diversity
@@ -227,7 +249,7 @@ viz.show(
 # To fit in seconds, ours departs from theirs in three ways. It updates every action of a state, not one
 # sampled action. It rounds the maximum to 0 or 1, the only values that a best return can have. And a logit is
 # $12\,(Q + 1)$, since values one apart would be sampled almost blindly at temperature 1. Its states are
-# training prefixes with one more step, to any node, so it too visits every (node, target).
+# training prefixes with one more step, to any node, so **it visits every tested state**.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: Q-values
@@ -354,7 +376,8 @@ viz.show(
 # The *consistency* recipe adds the cross-entropy against this label to the next-token loss. The label is one
 # join of the model's own answers, and nothing is kept between steps, so longer chains build up only in the
 # weights. It draws a few targets a step and visits every node, without regard to the split: **its states
-# include the prompts of test pairs**, though no answer to them comes from outside the model.
+# include the prompts of test pairs**. This is *value iteration*, the textbook way to solve a graph by
+# updating each state from its neighbours, with a GPT in place of the table.
 #
 # We tried three ways to read $b$, and Q-learning with and without rounding:
 
@@ -377,6 +400,68 @@ viz.show(
 # The lesson has a limit of its own. It says which steps *can* lead to the target. Where cycles let every node
 # reach every other, that is all of them, and neither this term nor Q-learning says which way is shorter.
 #
+# ### What does the work?
+#
+# The `consistency` recipe differs from `next-token` in more than its term: it has its own output matrix,
+# other rates, a smaller batch and more steps. So we keep its model and rates, and change one thing at a time.
+#
+# - **Weight 0:** the term is switched off.
+# - **Equal time:** no term, and the time that it took goes to more training paths.
+# - **Masked:** the term stays, but gives no label at any tested state.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Table: the consistency term and its controls
+controlled = [name for name in COMPARED if name.startswith("consistency")]
+viz.show(
+    viz.table(
+        pd.DataFrame(
+            {"run": name} | accuracy_cells(runs[name]) | {"seconds": seconds(name)} for name in controlled
+        ),
+        formats={"seconds": ".1f"},
+    ),
+    f"Percent of valid paths on the same {graphs}, with 95% intervals over graphs.",
+)
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+# In words
+carries_over = claims.set_index("id")["verdict"]["Lk"] == "reproduced"
+viz.say(
+    f"On degree 3+, the term takes the same model from {solved('consistency, weight 0', '3+')} to "
+    f"**{solved('consistency', '3+')}**, where the same time on paths gives "
+    f"{solved('consistency, equal time', '3+')}. Kept off the tested states, it gives "
+    f"**{solved('consistency, masked', '3+')}**. "
+    + (
+        ""
+        if carries_over
+        else "So the GPT stores the answers that value iteration finds, and learns no rule."
+    )
+)
+
+# %% [markdown]
+# ## Who wins, at what price
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+# In words
+PRICES = {
+    "multi-token": "It needs nothing but the training paths",
+    "q-process": "It needs a reward for each step, and visits every state",
+    "consistency": "It visits every state",
+    "join-chain": "It is no Transformer, and searches the whole graph for each target",
+}
+viz.say(
+    f"On degree 3+, plain next-token training solves {solved('next-token', '3+')} in "
+    f"{seconds('next-token'):.1f} s.\n\n"
+    + "".join(
+        f"- **{names[recipe].capitalize()}: {solved(recipe, '3+')}** in {seconds(recipe):.1f} s. {price}.\n"
+        for recipe, price in PRICES.items()
+    )
+)
+
+# %% [markdown]
+# If you can list the states, search: nothing else is as good or as cheap. If the planner must be a GPT, value
+# iteration can put the search's answers into its weights. If the states are too many to visit, as in any real
+# planning problem, no method here removes the limit.
+#
 # ## Related work and open questions
 #
 # Section 7 of ALPINE places the paper among four lines of work, which we give as it does.
@@ -393,21 +478,19 @@ viz.show(
 #
 # 1. **Steps with several preconditions**, as in proofs, make the graph a hypergraph. The join-chain network's
 #    tree-shaped formulas are a natural language for them, but we have not tried it.
-# 2. **Is the limit in the path language, or in the Transformer?** This chapter points to the loss: the same
-#    GPT, on the same tokens, gets much further once its loss holds a join.
+# 2. **Is the limit in the path language, or in the Transformer?** This chapter shows that the
+#    Transformer has room for the answers. It does not show that one can infer them.
 # 3. **Does a model abstract a concrete task**, such as moving blocks, into a graph? Here every state is a
 #    token of its own, so it never has to.
-# 4. **Do deployed models plan this way?** Nothing here says. Our cures also visit every node, which a real
-#    state space would not allow.
+# 4. **Do deployed models plan this way?** Nothing here says.
 #
 # ## Verdicts
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Table: this chapter's claims
 viz.show(
-    viz.verdicts(scorecard("L")),
-    "Thresholds were fixed before the table's graphs were scored. Lf to Li are targets of our own. Four "
-    "values are degrees 0 / 1 / 2 / 3+, or in Ld the four kinds of step.",
+    viz.verdicts(claims),
+    "La to Le are the two follow-up papers’ claims, which our short runs cannot decide. The rest are ours.",
 )
 
 # %% [markdown]

@@ -9,19 +9,17 @@
 # %% [markdown]
 # # Scorecard
 #
-# **Which of the papers' claims hold when we run them?** Each entry below is one claim, with what the paper
-# reports, a threshold drawn from its text, our value and a verdict. The thresholds were committed before the
-# runs, and the verdicts are computed when this page is built. `alpine-core claims` prints the same list.
+# **Which of the papers' claims hold when we run them?** Each card below is one claim: what the paper says and
+# where, our test of it, our values, and a verdict with its reason. The verdicts are computed when this page
+# is built, and `alpine-core claims` prints the same list.
 
 # %% tags=["parameters"]
 runs = None  # a store to judge by itself, such as "runs/reproduce"; by default yours, then the book's
 
 # %% jupyter={"source_hidden": true} tags=["setup"]
 # Set-up
-import pandas as pd
-
 from alpine_core import viz
-from alpine_core.paper import SIZES, NotRun, dag, scorecard, stored, tally
+from alpine_core.paper import NotRun, scorecard, stored, tally
 
 # %%
 claims = scorecard(fetch=stored(runs))
@@ -29,29 +27,48 @@ claims = scorecard(fetch=stored(runs))
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: verdicts by part
 viz.show(
-    viz.verdict_bars(tally(claims)),
-    "The verdicts, by part of the book. The lists below name the recipe behind each.",
+    viz.verdict_bars(tally(claims.query("kind == 'paper'"))),
+    "The verdicts on the papers’ own claims, by part of the book.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # In words
-viz.say(viz.verdict_totals(claims))
+kinds, revised = claims["kind"].value_counts(), claims["first"].notna().sum()
+viz.say(
+    f"{viz.verdict_totals(claims)} Not counted are {kinds['erratum']} cards on a misprint, and "
+    f"{kinds['ours']} claims of our own. We replaced **{revised}** tests after seeing their results."
+)
 
 # %% [markdown]
-# ## How to read a verdict
+# ## How to read a card
 #
-# A claim has one check for each case that it covers, such as each graph size.
+# Take the claim "almost all attention is on the target". A paper's words need a number before they can be
+# tested, so we read "almost all" as 0.8 or more. **Every such threshold is ours**, unless the paper gives a
+# figure. The claim then has one *check* for each case that it covers, here each size of graph. Say that a
+# check finds 0.83, with a 95% interval of 0.81 to 0.85. All of that is above the threshold, so the check
+# *holds*. With 0.75 to 0.79 it would *fail*, and with 0.78 to 0.88 it would be *open*.
 #
 # | verdict | when |
 # |---|---|
-# | reproduced | every check holds |
-# | partly | some checks hold; or all do, but only on `fast` runs, which build in part of the hypothesis |
-# | not reproduced | no check holds |
+# | reproduced | every case holds; or most do, where the paper says "in most cases" |
+# | partly | too many cases fail for that, but some hold |
+# | not reproduced | too many fail, and none holds |
+# | inconclusive | the open cases could tip it either way; or our test cannot decide |
 # | not run | a run that the claim needs is not stored |
 #
-# A paper often says "almost all" or "much lower" where we need a number, so a threshold is our reading of its
-# words. Look at our value too: "not reproduced" can be a near miss. A test holds the scorecard to account, by
-# checking that untrained models fail the claims about learning.
+# A case is also open if it rests on fewer than 30 pairs, or if it depends on a setting that the paper does
+# not state. Our test cannot decide if a recipe of ours stands in for the authors', if we could not read the
+# paper, or if the claim fails with one [reading of the weights](inside.py#three-readings-of-the-two-parts)
+# and holds with another.
+#
+# **Intervals** are over runs where a case has several. With one run they are over its test pairs, answers,
+# paths or rows, as the card says. Those leave out how another graph or seed would differ, and are too narrow
+# for that question.
+#
+# **Tests that we replaced.** We fixed a first test for each claim before training. Some turned out to ask
+# more than the paper's words do, or less. Their cards say so, and give the first test's outcome too. Choosing
+# a test after seeing a result invites wishful thinking, so each new one also has to hold on runs that we had
+# not seen. The intervals and the verdict "inconclusive" also came after the first results.
 #
 # ## ALPINE: the theory
 #
@@ -74,7 +91,7 @@ show(("3", "4"), "Sections 3 and 4. No GPT is trained for these.")
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # Tables: Sections 5 and 6
-show("5", "Section 5. Unless a claim says otherwise, each size has one graph, 1 layer and 1 head.")
+show("5", "Section 5. Unless a case says otherwise, a model has 1 layer, 1 head and width 120.")
 show("6", "Section 6: four blocks, 1 layer and 1 head.")
 
 # %% [markdown]
@@ -84,7 +101,7 @@ show("6", "Section 6: four blocks, 1 layer and 1 head.")
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # Tables: the second paper, and the follow-ups
-show("J", "The Join-Chain paper. It reports no experiments, so the trained claims test what it suggests.")
+show("J", "The Join-Chain paper. We had 3 of its 11 pages, and the claims about training are ours.")
 show("L", "The two follow-up papers, and our own targets.")
 
 # %% [markdown]
@@ -103,21 +120,13 @@ empty = scorecard("5", nothing)
 viz.say(f"{(empty['verdict'] == 'not run').sum()} of Section 5's {len(empty)} claims are **not run**.")
 
 # %% [markdown]
-# **2.** Claim 5.5e asks for a drop of 0.15 from degrees 0 and 1 to the harder pairs. How much does the
-# verdict depend on that number, and on how many pairs does it rest?
+# **2.** Did replacing a test always help the paper? Set each first verdict beside the present one.
 
 # %% jupyter={"source_hidden": true} tags=["solution"]
 # Solution
-scores = {nodes: stored()(dag(nodes)).score for nodes in SIZES}
-drops = pd.DataFrame(
-    {
-        "nodes": nodes,
-        "drop": score.where("0", "1").accuracy - score.where("2", "3+").accuracy,
-        "harder pairs": score.where("2", "3+").pairs,
-    }
-    for nodes, score in scores.items()
-)
+replaced = claims.dropna(subset="first")
+replaced = replaced.assign(first=[first["verdict"] for first in replaced["first"]])
 viz.show(
-    viz.table(drops),
-    f"One graph of each size, paper recipe. The smallest drop is {drops['drop'].min():.2f}.",
+    viz.table(replaced[["id", "claim", "first", "verdict"]], badges=viz.VERDICT_COLOURS),
+    "The claims whose test we replaced, with the first test’s verdict and the present one.",
 )

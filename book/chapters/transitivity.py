@@ -36,6 +36,7 @@ from alpine_core.paper import (
     SIZES,
     STUDIES,
     book_run,
+    cells_table,
     dag,
     grid_note,
     grid_scores,
@@ -274,7 +275,8 @@ viz.say(
         if unseen.mean() > 0.6
         else ""
     )
-    + "We thought of this comparison after seeing the plain one, so the verdicts below keep the plain one."
+    + "We thought of this comparison after seeing the plain one, and the verdicts keep to the paper's means. "
+    "The last chapter shows [which of them hang on the probe](inside.ipynb#three-readings-of-the-two-parts)."
 )
 
 # %% [markdown]
@@ -282,6 +284,18 @@ viz.say(
 #
 # The second test needs no probe: score each degree on its own, for every model of [the grid](accuracy.py). If
 # the limit came from the size of the model, more layers and heads would lift it.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Table: easy and hard pairs, for the cells of the paper recipe
+by_cell = cells_table().assign(drop=lambda table: table["easy"] - table["hard"])
+shown = by_cell[["nodes", "model", "easy", "hard", "drop"]].assign(of=by_cell["hard pairs"].map(in_words))
+viz.show(
+    viz.table(shown.rename(columns={"easy": "degrees 0, 1", "hard": "2 or more", "of": "hard pairs"})),
+    "Accuracy on easy and on hard pairs with the paper recipe. The models of a size share one graph.",
+)
+
+# %% [markdown]
+# The `fast` recipe has every cell. Its loss changes with depth, so compare its rows with care.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure 6(b) to (f): the grid by degree
@@ -325,13 +339,10 @@ viz.explore(
 on_hard = {n: grid_table(grids[whole, n], *HARD) for n in whole_sizes}
 drops = np.array([grid_table(grids[whole, n], "0", "1") - on_hard[n] for n in whole_sizes])
 by_depth = pd.concat(on_hard).groupby("layers").mean().mean(axis=1)
-deep = book_run(STUDIES["deep"].specs[0], weights=False).score.where(*HARD)
 viz.say(
     f"In **{(drops >= 0.15).sum()}** of the {drops.size} `{whole}` models, accuracy on the hard pairs is at "
     f"least 0.15 below that on degrees 0 and 1. Averaged over sizes and heads, it is {by_depth[1]:.2f} with "
-    f"one layer and {by_depth[6]:.2f} with six. Under the `paper` recipe at 100 nodes, the smallest model "
-    f"scores {five[0].score.where(*HARD).accuracy:.2f} on them and the largest {deep.accuracy:.2f}, on "
-    f"{in_words(deep.pairs)}."
+    f"one layer and {by_depth[6]:.2f} with six."
 )
 
 # %% [markdown]
@@ -556,7 +567,7 @@ viz.say(
 # The claims of Section 5.5
 viz.show(
     viz.verdicts(scorecard("5.5")),
-    "The claims of Section 5.5, on the published runs. Each threshold was fixed before training.",
+    "The claims of Section 5.5, on the published runs.",
 )
 
 # %% [markdown]

@@ -54,10 +54,11 @@ viz.explore(play, **viz.probes.run_controls([nodes], nodes, seed))
 #
 # 1. **The model keeps its eye on the goal.** The bars under the tokens are its *attention*. Press Play, and
 #    watch how much of it rests on the second token, the target.
-# 2. **It adds two opinions.** The *adjacency part* of its weights knows the current node, and favours the
-#    nodes one edge away. The *reachability part* knows the target, and favours the nodes that lead there. A
-#    good step pleases both. The words beside the bars are the truth about the graph. The bars are read from
-#    the weights, and explain the probabilities only roughly: expect the reachability part to be the noisier.
+# 2. **It adds two opinions.** A token's *logit* is its score, from which its chance follows. One part of that
+#    depends only on the current node, and favours the nodes one edge away: call it *adjacency*. Another
+#    depends only on the target, and favours the nodes that lead there: *reachability*. A good step pleases
+#    both. The bars are the [two parts that best fit](inside.py#three-readings-of-the-two-parts) the model's
+#    logits, and the *remainder* is what they miss. The words beside them are the truth about the graph.
 # 3. **It knows only the routes that it has seen.** Shown that $a$ leads to $b$, and separately that $b$ leads
 #    to $c$, it does not conclude that $a$ leads to $c$. A pair's *degree* counts the steps that the model
 #    must take before it stands on a node that it has seen on the way to this target. Press "Find a failure" a
@@ -88,20 +89,19 @@ viz.show(
 #
 # This book rebuilds ALPINE's theorems, figures and table. It then joins them with the Join-Chain Network
 # ([Zhang et al., 2022](bibliography.md)), which reads attention as a step of logical inference, to see what
-# the missing inference would take. Each claim has a threshold, and a verdict that is computed from stored
-# runs.
+# the missing inference would take. Each claim has a test, and a verdict that is computed from stored runs.
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # Figure: the scorecard in brief
 claims = scorecard()
 viz.say(viz.verdict_totals(claims))
 viz.show(
-    viz.verdict_bars(tally(claims)),
-    "Verdicts by part of the book. A claim that rests on the fast recipe alone earns at most “partly”.",
+    viz.verdict_bars(tally(claims.query("kind == 'paper'"))),
+    "Verdicts by part of the book. “Inconclusive” means that our evidence cannot settle the claim.",
 )
 
 # %% [markdown]
-# The [scorecard](scorecard.py) lists every claim with the paper's value and ours.
+# The [scorecard](scorecard.py) gives the reason for each, and lists our own claims apart.
 #
 # ## How to read this book
 #

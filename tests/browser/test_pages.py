@@ -44,6 +44,17 @@ def test_page_is_drawn_and_its_controls_work(visit, site, name, scheme, width, t
     assert serious_findings(page, "article.bd-article") == []
 
 
+def test_a_claim_has_an_address_and_leads_to_its_evidence(visit, site):
+    page = visit(f"{site['file']}/scorecard.html#claim-6g")
+    expect(page.locator("#claim-6g")).to_be_in_viewport()
+    cards = page.locator(".alpine-claims > div")
+    links = cards.locator("p a").evaluate_all("all => all.map(link => link.getAttribute('href'))")
+    assert len(links) == cards.count() > 50
+    for name, anchor in {tuple(link.split("#")) for link in links}:
+        assert f'id="{anchor}"' in (SITE / name).read_text("utf-8"), (name, anchor)
+    expect(page.locator("#claim-Je .alpine-fails")).to_have_count(3)
+
+
 def test_pages_and_site_are_small(site):
     sizes = {path: path.stat().st_size for path in SITE.rglob("*") if path.is_file()}
     assert {path.name: size for path, size in sizes.items() if path.suffix == ".html" and size >= 3e6} == {}

@@ -15,7 +15,7 @@ from alpine_core import InputError, random_dag, train, viz
 from alpine_core.evaluation import VERDICTS, decode, judge
 from alpine_core.model import GPT, ModelConfig
 from alpine_core.model.kernels import ACTIVATIONS
-from alpine_core.probes import adjacency_weights, reachability_weights
+from alpine_core.probes import additive_fit
 from alpine_core.report.playground import blocks_playground, playground, portable
 from alpine_core.viz.wire import pack
 from tests.reference import scrambled
@@ -142,21 +142,25 @@ def test_two_clicks_choose_a_pair_and_the_table_shows_pythons_numbers(show, smal
     )
 
     logits = small_run.model.activations(torch.tensor([[source, target, source]]))["logits"][0, -1]
-    parts = adjacency_weights(small_run.model)[source], reachability_weights(small_run.model)[target]
+    fit = additive_fit(small_run.model, small_run.graph)
     rows = figure.locator(".alpine-odds tbody tr").all()
     assert rows[0].locator("th").inner_text() == str(int(logits.argmax()))
     for row in rows:
         if (name := row.locator("th").inner_text()) == "end":
             continue
-        node, (chance, *cells) = int(name), row.locator("td").all()
+        node, (chance, _, *cells) = int(name), row.locator("td").all()
         width = chance.locator("i").evaluate("bar => parseFloat(bar.style.width)")
         assert width == pytest.approx(100 * float(logits.softmax(0)[node]), abs=0.01)
-        for cell, part in zip(cells, parts, strict=True):
-            shown = float(cell.get_attribute("title").split()[0])
-            assert shown == pytest.approx(part[node] - part.mean(), rel=0.002, abs=0.01)
-        assert (cells[0].inner_text() == "edge") == split.graph.adjacency[source, node]
-        assert (cells[1].inner_text() == "seen") == split.observed_reachability[target, node]
-        assert (cells[1].inner_text() == "no path") != split.graph.reachability[target, node]
+        logit, *parts = row.locator("data").evaluate_all("all => all.map(number => Number(number.value))")
+        assert logit == pytest.approx(float(logits[node] - logits[:-1].mean()), abs=1e-3)
+        assert parts[:2] == pytest.approx(
+            [fit.by_current[source, node], fit.by_target[target, node]], abs=0.01
+        )
+        assert sum(parts) == pytest.approx(logit)
+        edge, way = (cell.inner_text().split(" ", 1)[1] for cell in cells[:2])
+        assert (edge == "edge") == split.graph.adjacency[source, node]
+        assert (way == "seen") == split.observed_reachability[target, node]
+        assert (way == "no path") != split.graph.reachability[target, node]
 
 
 def test_a_failure_is_found_and_a_link_shows_it_again(show, small_run, ring_run):
@@ -205,7 +209,6 @@ def test_keyboard_and_awkward_names_on_a_phone(show, ring_run):
     expect(figure.locator(".alpine-tokens .alpine-target")).to_have_text(NASTY)
     expect(figure.locator("svg .alpine-target")).to_have_text(NASTY)
     figure.page.wait_for_url(lambda url: parse_qs(urlsplit(url).query).get("path.to") == [NASTY])
-    assert "Adjacency part" not in figure.inner_text()
     assert figure.page.evaluate("document.documentElement.scrollWidth") <= 390
     assert serious_findings(figure.page, FIGURE) == []
 

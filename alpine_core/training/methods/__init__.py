@@ -45,19 +45,17 @@ NEXT_TOKEN = Recipe(
 """The papers' loss, with sampled labels, made quick by Muon. The other GPT recipes here are changes to it."""
 
 _gpt = partial(replace, NEXT_TOKEN)
-_gentle = partial(_gpt, learning_rate=0.005, matrix_rate=0.005)
+_two = partial(_gpt, revision=2, objective="multi-token", learning_rate=0.005, matrix_rate=0.005)
 _policy = partial(_gpt, objective="policy-gradient", steps=400, supervised=0.75, later_rate=0.25)
-_untied = partial(
-    _gpt, tied=False, learning_rate=0.01, matrix_rate=0.02
-)  # suits labels without sampling noise
-_q = partial(_untied, batch=96, states=600, weight=50.0)
+_untied = partial(_gpt, tied=False, learning_rate=0.01, matrix_rate=0.02)  # suits labels with no noise
+_q = partial(_untied, learning_rate=0.005, matrix_rate=0.01, batch=96, states=600, weight=200.0)
 _planner = partial(Recipe, revision=1, extras=True)
 
 RECIPES = {
     recipe.name: recipe
     for recipe in (
         NEXT_TOKEN,
-        _gentle(name="multi-token", revision=2, objective="multi-token", steps=600, weight=1.0),
+        _two(name="multi-token", steps=600, weight=0.25),
         _policy(name="policy-gradient"),
         _policy(name="policy-gradient-kl", weight=0.2),
         _q(name="q-process", objective="q-process", steps=500, supervised=0.15),

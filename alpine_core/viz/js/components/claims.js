@@ -53,7 +53,7 @@ function card(claim, colours) {
       element(
         "summary",
         {},
-        element("b", {}, "With other readings of the weights: "),
+        element("b", {}, "By reading of the weights: "),
         probes.map(({ probe, verdict }) => `${probe}, ${verdict}`).join("; "),
       ),
       ...probes.map(({ probe, ours }) => element("p", {}, `${probe}: ${ours}`)),
