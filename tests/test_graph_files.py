@@ -149,28 +149,29 @@ BAD_FILES = [
     ("g.csv", "a,b\nb,c # why\n", "line 2: .* comment"),
     ("g.csv", "a,b\n#x,b\n", "line 2 could be a comment or an edge"),
     ("g.csv", "0,1,0\n0,0,1\n1,0,0\n", "adjacency matrix"),
-    ("g.csv", "a,b\nb,café\n".encode("cp1252"), "line 2 is not UTF-8"),
-    ("g.csv", "a,b\n".encode("utf-16"), "not UTF-8"),
+    ("g.csv", "a,b\nb,café\n".encode("cp1252"), "line 2 is not UTF-8.* --encoding"),
+    ("g.csv", "a,b\n".encode("utf-16-le"), "not UTF-8.* --encoding"),
     ("g.csv", "a," * 2000, "limit"),
     ("g.csv", "a," * 900 + "\na,b" * 20_000, "limit"),
     ("g.txt", "Rome Paris\nParis New York\n", "line 2 has 3 columns"),
     ("g.txt", "1 2 3\n2 3\n", "line 1 has 3 columns"),
     ("g.txt", "(0, 0) (0, 1)\n(0, 1) (1, 1)\n", "--columns"),
-    ("g.dot", "digraph G {\n a -> b\n}\n", "format is not read"),
+    ("g.dot", "digraph G {\n a -> b\n}\n", "DOT, which is not read"),
     ("g.graphml", GRAPHML.format(ONE_EDGE)[:-30], "not valid GraphML: .* line 2"),
     ("g.graphml", GRAPHML.format(ONE_EDGE * 2), "one graph"),
     ("g.graphml", GRAPHML.format(ONE_EDGE.replace(' target="b"', "")), "line 2: the edge has no target"),
     ("g.graphml", GRAPHML.format('<graph><node id="a"/></graph>'), "no edges"),
     ("g.graphml", ENTITY_BOMB, "line 3 declares an XML entity"),
     ("g.csv", ENTITY_BOMB, "XML entity"),
-    ("g.xml", "<gexf/>", "not GraphML"),
+    ("g.xml", "<svg/>", "not GraphML"),
     ("g.gml", "graph [\n node [ id 0 ]\n node [", "not valid GML: .* line"),
     ("g.gml", "graph [ node [ id 0 ] edge [ source 0 target 1 ] ]", "undefined target"),
     ("g.json", '{"nodes": [\n{"id":', "not valid JSON: .* line 2"),
     ("g.json", "[" * 100_000, "not valid JSON"),
     ("g.json", '{"a": ["b"]}', "not node-link JSON"),
     ("g.json", '{"nodes": [{"id": "a"}], "links": [{"source": "a"}]}', "'target' is missing"),
-    ("g.json", node_link("ab", [(0, 1)]), "'0', which is not the id"),
+    ("g.json", node_link("ab", [(2, 1)]), "'2', which is not the id"),
+    ("g.json", node_link("123", [(1, 2)]), "'1', which is not the id"),
     ("g.json", node_link("aab", ["ab"]), "same id"),
     ("g.json", node_link("ab", ["ab"], directed="false"), "true or false"),
 ]
@@ -198,6 +199,15 @@ def test_a_missing_file_a_folder_and_other_objects(tmp_path):
         ("from,to\na,b\n", {"columns": ("x", "y")}, "'x' and 'y'.*from, to"),
         ("a,b\nb,c\n", {"columns": ("1", "1")}, "same column twice"),
         ("a,b\n", {"delimiter": "::"}, "one ASCII character"),
+        ("a,b\n", {"delimiter": 9}, "one ASCII character"),
+        ("a,b\n", {"encoding": "klingon"}, "--encoding takes"),
+        ("a,b\n", {"encoding": "zip"}, "--encoding takes"),
+        ("a,b\n", {"directed": "maybe"}, "directed must be True, False or None"),
+        ("a,b\n", {"header": 0}, "header must be True, False or None"),
+        ("0 1\n1 2\n", {"columns": (0, 1)}, "positions count from 1"),
+        ("from,to\n1,2\n0,1\n2,3\n", {"columns": ("0", "1"), "header": True}, "positions count from 1"),
+        ("2 3\n3 4\n", {"columns": (2, 3)}, "there are 2 columns"),
+        *[("a,b\n", {"columns": bad}, "must be a pair") for bad in ("ab", 1, (1,), (1, 2, 3), {"a", "b"})],
         (node_link("ab", ["ab"]), {"header": True}, "edge lists only"),
         (node_link("ab", ["ab"], directed=False), {"directed": True}, "declared undirected"),
     ],
@@ -207,6 +217,19 @@ def test_an_option_that_does_not_fit_is_refused(read, text, options, cause):
         read(text, **options)
 
 
+@pytest.mark.parametrize("no", ["false", "False", np.False_, 0])
+def test_what_plainly_means_false_is_false(read, no):
+    assert edges(read("a,b\n", directed=no)) == {("a", "b"), ("b", "a")}
+
+
+def test_arguments_that_plainly_mean_one_thing(read):
+    assert edges(read("a,b\n", directed="true")) == {("a", "b")}
+    assert edges(read("u,v\nv,w\n", header="false")) == {("u", "v"), ("v", "w")}
+    assert edges(read("2 1\n1 3\n", columns=np.array([2, 1]))) == {("1", "2"), ("3", "1")}
+    assert edges(read("0,1\na,b\n", columns=(0, 1), header=True)) == {("a", "b")}
+    assert edges(read_graph(pd.DataFrame([(0, 1), (1, 2)]), columns=(0, 1))) == {("0", "1"), ("1", "2")}
+
+
 def test_size_limits(read):
     with pytest.raises(InputError, match="limit of 20 MB"):
         read(b"\n" * (MAX_FILE_BYTES + 1))
@@ -214,6 +237,10 @@ def test_size_limits(read):
     for text in [
         "".join(f"0 {node}\n" for node in nodes),
         node_link(nodes, []),
+        json.dumps({"elements": {"nodes": [{"data": {"id": node}} for node in nodes], "edges": []}}),
+        f"*Vertices {len(nodes)}\n*Arcs\n1 2\n",
+        f"%%MatrixMarket matrix array real general\n{len(nodes)} {len(nodes)}\n1\n",
+        "<gexf><graph><nodes>" + "".join(f'<node id="{node}"/>' for node in nodes),
         "graph [" + "".join(f" node [ id {node} ]" for node in nodes) + "]",
         GRAPHML.format("<graph>" + "".join(f'<node id="{node}"/>' for node in nodes) + "</graph>"),
     ]:
@@ -233,6 +260,9 @@ def test_every_format_gives_the_same_graph(read, kind, suffix):
         ("g.GML", "\n".join(nx.generate_gml(graph))),
         ("g.json", json.dumps(nx.node_link_data(graph, edges="edges"))),
         ("g.json", json.dumps(nx.node_link_data(graph, edges="links"))),
+        ("g.gexf", "\n".join(nx.generate_gexf(graph))),
+        ("g.net", "\n".join(nx.generate_pajek(graph))),
+        ("g.cyjs", json.dumps(nx.cytoscape_data(graph))),
     ]:
         reading = read("\ufeff" + text, name if suffix else "graph")
         assert_same(reading, expected)

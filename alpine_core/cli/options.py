@@ -18,7 +18,9 @@ Shuffled = Annotated[bool, Option("--shuffled", help="Deal its labels at random.
 Blocks = Annotated[int | None, Option(help="Blocksworld with this many blocks.")]
 GraphFile = Annotated[
     Path | None,
-    Option(help="An edge list, GraphML, GML or node-link JSON; or a folder made by the authors' code."),
+    Option(
+        help="An edge list, GraphML, GEXF, GML, Pajek, .mtx or JSON; or a folder made by the authors' code."
+    ),
 ]
 Directed = Annotated[
     bool | None, Option("--directed/--undirected", help="Whether the file's edges go one way.")
@@ -30,6 +32,7 @@ Columns = Annotated[
     tuple[str, str] | None, Option(metavar="SOURCE TARGET", help="An edge list's columns, by name or from 1.")
 ]
 Delimiter = Annotated[str | None, Option(help="Between an edge list's columns: a character, tab or space.")]
+Encoding = Annotated[str | None, Option(help="The file's encoding, such as cp1252.  [default: UTF-8]")]
 Seed = Annotated[int, Option(help="The same seed gives the same result on a CPU.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="auto is CUDA where there is a card.")]
 Runs = Annotated[Path | None, Option(help="The run store.  [default: $ALPINE_RUNS, or ./runs]")]
@@ -44,7 +47,7 @@ def read_graph_option(file: Path | None, **how: Any) -> "GraphReading | None":
     if file is None:
         require(
             all(value is None for value in how.values()),
-            "--directed, --header, --columns and --delimiter go with --graph",
+            "--directed, --header, --columns, --delimiter and --encoding go with --graph",
         )
         return None
     from alpine_core.data.text import GRAPH_FILE

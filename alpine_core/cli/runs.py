@@ -21,6 +21,7 @@ def graph(
     header: o.Header = None,
     columns: o.Columns = None,
     delimiter: o.Delimiter = None,
+    encoding: o.Encoding = None,
     seed: o.Seed = 0,
     as_json: o.Json = False,
 ) -> None:
@@ -28,7 +29,7 @@ def graph(
     from alpine_core.graphs.source import GraphSource
 
     reading = o.read_graph_option(
-        graph, directed=directed, header=header, columns=columns, delimiter=delimiter
+        graph, directed=directed, header=header, columns=columns, delimiter=delimiter, encoding=encoding
     )
     made = GraphSource(nodes, edge_prob, shuffled, blocks, reading.graph if reading else None).make(seed)
     if reading:
@@ -51,6 +52,7 @@ def train(
     header: o.Header = None,
     columns: o.Columns = None,
     delimiter: o.Delimiter = None,
+    encoding: o.Encoding = None,
     train_fraction: Annotated[
         float | None, Option(help="The share of pairs to train on.  [default: 0.5; Blocksworld 0.8]")
     ] = None,
@@ -74,7 +76,7 @@ def train(
     """Train a planner on a graph, and score it on held-out pairs."""
     require((train_paths is None) == (test_pairs is None), "--train-paths and --test-pairs go together")
     reading = o.read_graph_option(
-        graph, directed=directed, header=header, columns=columns, delimiter=delimiter
+        graph, directed=directed, header=header, columns=columns, delimiter=delimiter, encoding=encoding
     )
 
     from alpine_core.data.text import folder_files, read_dataset

@@ -24,7 +24,13 @@ COLUMN_NAMES = (
     ("u", "v"),
 )
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
+_ENTRY = re.compile(f"{NUMBER.pattern}|true|false|nan?|inf|-?", re.IGNORECASE)
 ASK_COLUMNS = "choose them with --columns SOURCE TARGET, by name or by position from 1"
+MAX_COLUMNS = 1_000
+_MATRIX = (
+    "this looks like an adjacency matrix, which is not read (save it as Matrix Market, or make it a networkx "
+    f"graph); if two columns hold edges, {ASK_COLUMNS}"
+)
 
 
 def named_columns(cells: Sequence[str], columns: tuple[str, str] | None = None) -> tuple[int, int] | None:
@@ -63,7 +69,9 @@ def list_table(
     chosen = named_columns(names or (), columns) or positions(columns, width)
     if chosen is None and columns:
         found = shown(", ".join(names), 100) if names else f"{width} columns with no header"
-        raise InputError(f"--columns asks for {shown(columns[0])} and {shown(columns[1])}; there are {found}")
+        asked = f"{shown(columns[0])} and {shown(columns[1])}"
+        raise InputError(f"--columns asks for {asked}; there are {found}, and positions count from 1")
+    require(columns or not _could_be_matrix(rows, named=bool(chosen)), _MATRIX)
     source, target = chosen or _first_two(rows, names)
     require(source != target, "--columns names the same column twice")
 
@@ -74,34 +82,55 @@ def list_table(
         raise InputError(f"{unit} {rows.index[row]} has no {('source', 'target')[end]}")
     titles = [shown(names[i]) if names else f"column {i + 1}" for i in (source, target)]
     notes = (f"took edges from {titles[0]} to {titles[1]}",) if names or width > 2 else ()
-    return Listing(tuple(nodes), numbers.reshape(-1, 2), notes=notes)
+    types = [i for i, name in enumerate(names or ()) if name.casefold() == "type"]  # Gephi's column
+    undirected = rows.iloc[:, types].map(str.casefold).eq("undirected").any(axis=1)
+    return Listing(tuple(nodes), numbers.reshape(-1, 2), notes=notes).with_both_ways(undirected)
+
+
+def _could_be_matrix(rows: pd.DataFrame, named: bool) -> bool:
+    """Whether the table is a square of numbers, but for a row and a column that may hold labels."""
+    height, width = rows.shape
+    if height < 2 or abs(height - width) > 1 or rows.iloc[:, 2:].eq("").all(axis=None):
+        return False
+    cells, size = rows.to_numpy(), min(height, width)
+    if not all(map(_ENTRY.fullmatch, set(cells[1:, 1:].flat))):
+        return False
+    if not any(NUMBER.fullmatch(c) and float(c.replace(",", ".")) for c in cells[-size:, -size:].diagonal()):
+        return True
+    # Three or four weighted edges are a square too, but of distinct pairs of different whole numbers.
+    pairs = {(a, b) for a, b in cells[:, :2] if a != b and (a + b).isdecimal()}
+    return width > 10 if named else width > 4 or len(pairs) < height
 
 
 def _first_two(rows: pd.DataFrame, names: Sequence[str] | None) -> tuple[int, int]:
-    """The first two columns, unless the table looks like a matrix or as if it kept its edges elsewhere."""
+    """The first two columns, unless the table looks as if it kept edges elsewhere."""
     first, second, *others = (set(rows.iloc[:, i].to_numpy()) - {""} for i in range(rows.shape[1]))
     if not any(others):
         return 0, 1
-    require(
-        not (rows.shape[1] - len(rows) in (0, 1) and second.union(*others) <= {"0", "1", "0.0", "1.0"}),
-        f"this looks like an adjacency matrix, not a list of edges; if two columns hold edges, {ASK_COLUMNS}",
-    )
     counts_rows = any(first == set(map(str, range(start, start + len(rows)))) for start in (0, 1))
     shared = len(first & second)
-    # Whole-number weights meet the nodes' names by chance, so a rival made of numbers must win by far.
-    rival = max(
-        max(len(other & first), len(other & second)) / (2 if all(map(NUMBER.fullmatch, other)) else 1)
-        for other in others
-    )
+
+    def holds_nodes(other: set[str]) -> bool:
+        met = max(len(other & first), len(other & second))
+        if not all(map(NUMBER.fullmatch, other)):
+            return met > min(shared, len(other)) / 2
+        # Weights meet the nodes' names by chance. A row to each source suggests an adjacency list.
+        return met > shared * (2 if len(first) < len(rows) else 0.5)
+
     require(
-        shared >= max(rival, 1) and not (counts_rows and others[0] & second) and (not names or names[0]),
-        f"it is unclear which two of the {rows.shape[1]} columns hold the edges; {ASK_COLUMNS}",
+        shared
+        and not any(map(holds_nodes, others))
+        and not (counts_rows and others[0] & second)
+        and (not names or names[0]),
+        f"it is unclear which two of the {rows.shape[1]} columns hold the edges; {ASK_COLUMNS} "
+        "(an adjacency list is not read: give each edge a row)",
     )
     return 0, 1
 
 
 def list_frame(frame: pd.DataFrame, columns: tuple[str, str] | None) -> Listing:
     """The edges of a DataFrame. A column of whole floats, which a gap leaves behind, reads as integers."""
+    require(columns or min(frame.shape) <= MAX_COLUMNS, _MATRIX)
     frame = frame.dropna(how="all").convert_dtypes().astype(object)
     rows = frame.where(frame.notna(), "").map(lambda cell: str(cell).strip()).astype(object)
     names = [str(name).strip() for name in frame.columns]

@@ -10,17 +10,26 @@ import numpy as np
 import pandas as pd
 
 from alpine_core.errors import InputError, require
-from alpine_core.graphs.edge_table import ASK_COLUMNS, NUMBER, list_table, named_columns, positions
+from alpine_core.graphs.edge_table import (
+    ASK_COLUMNS,
+    MAX_COLUMNS,
+    NUMBER,
+    list_table,
+    named_columns,
+    positions,
+)
 from alpine_core.graphs.listing import Listing, counted, shown
 
 MAX_CELLS = 10_000_000
 """Lines times columns. pandas pads each line to the widest, so the file's size alone is no bound."""
-MAX_COLUMNS = 1_000
 _TOP = 20  # the rows in which a header is looked for
 
 _COMMENT = re.compile(r"^ *(?:#+|%+|//)(?:[ \t].*|[-=*]{2}.*)?$", re.MULTILINE)
 _ATTRIBUTES = re.compile(r"^([^{\n]*)[ \t,;]\{(?:'\w+': .*)?\} *$", re.MULTILINE)  # nx.write_edgelist's
 _END_COMMENT = re.compile(r'^([^"\n]*?)[ \t]# .*$', re.MULTILINE)
+_DECLARED = re.compile(  # KONECT's "% sym unweighted", and SNAP's "# Undirected graph: ..."
+    r"^(?:% *(sym|asym|bip)(?: +\w+)?\W*$|[#%] *(undirected)(?: graph\b| network\b|\W*$))", re.I | re.M
+)
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -28,6 +37,9 @@ def list_text(
     text: str, header: bool | None, columns: tuple[str, str] | None, delimiter: str | None
 ) -> Listing:
     """The edges of a delimited text. Lines are blanked, never removed, so that they keep their numbers."""
+    declared = {(konect or snap).lower() for konect, snap in _DECLARED.findall(text[:2000])}
+    if declared - {"undirected"}:
+        columns = columns or ("1", "2")
     text, comments = _COMMENT.subn("", text)
     require(text.strip(), "the graph has no edges")
     if "{" in text:
@@ -52,10 +64,21 @@ def list_text(
 
     skipped = {"title line": start, "comment line": comments + tight_comments}
     notes = [f"skipped {counted(count, kind)}" for kind, count in skipped.items() if count]
-    return replace(listing, notes=(*listing.notes, *notes))
+    if "bip" in declared:  # each column numbers its own nodes
+        count = len(listing.names)
+        used, ends = np.unique(listing.edges + np.array([0, count]), return_inverse=True)
+        sides = tuple("LR"[i // count] + listing.names[i % count] for i in used)
+        listing = Listing(sides, ends.reshape(-1, 2), notes=("named the two sides L1, L2, … and R1, R2, …",))
+    return replace(listing, directed=listing.directed and declared <= {"asym"}).noting(*notes)
+
+
+def _by_number(columns: tuple[str, str] | None) -> bool:
+    """Whether `columns` are numbers. Those are never looked for as a header, since they may be an edge."""
+    return bool(columns and all(map(NUMBER.fullmatch, columns)))
 
 
 def _given_delimiter(delimiter: str) -> str:
+    require(isinstance(delimiter, str), f"delimiter takes one ASCII character, not {shown(delimiter)}")
     delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter, delimiter)
     require(
         len(delimiter) == 1 and delimiter.isascii() and delimiter not in '"\r\n',
@@ -67,7 +90,7 @@ def _given_delimiter(delimiter: str) -> str:
 def _find_delimiter(text: str, columns: tuple[str, str] | None) -> str:
     """The mark that splits a header, or else the one that most lines hold, or else spaces."""
     sample = [match[0].strip(" ") for match in islice(re.finditer(r"\S.*", text), 200)]
-    names = None if positions(columns, MAX_COLUMNS) else columns
+    names = None if _by_number(columns) else columns
     for line in sample[:_TOP]:
         for mark in "\t,;|":
             if named_columns([cell.strip(' "') for cell in line.split(mark, MAX_COLUMNS)], names):
@@ -137,7 +160,7 @@ def _find_start(
         )
 
     given = positions(columns, rows.shape[1])
-    if header is not False and not given:
+    if header is not False and not _by_number(columns):
         for row, cells in enumerate(top):
             named = named_columns(cells, columns)
             if named and (columns or not recurs(row, named)):
@@ -208,7 +231,7 @@ def _width(
     advice = "put double quotes around a name that holds the delimiter, or give --delimiter"
     if names or not columns:
         for row in np.flatnonzero(widths > width)[:1]:
-            hint = "" if names else " or --columns"
+            hint = "" if names else " or --columns (an adjacency list is not read: give each edge a row)"
             raise InputError(f"line {rows.index[row]} has {widths[row]} columns, not {width}; {advice}{hint}")
     if delimiter == " " and width > 2 and not names and not columns:
         require(

@@ -1,113 +1,71 @@
-"""GraphML, GML and node-link JSON, read through networkx."""
+"""Which format a file is in: one that is read, one that is refused by its name, or else an edge list."""
 
-import json
 import re
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from textwrap import shorten
-from xml.parsers import expat
-
-import networkx as nx
 
 from alpine_core.errors import InputError, require
-from alpine_core.graphs.graph import require_size
-from alpine_core.graphs.listing import Listing, shown
+from alpine_core.graphs import parsers, xml_files
+from alpine_core.graphs.listing import Listing
 
-_GML_START = re.compile(r"^[ \t]*graph\s*\[", re.MULTILINE)
+Parser = Callable[[str], Listing]
+
+# Each format's parser if it is read, its suffixes, and a pattern for how its files start.
+_FORMATS: dict[str, tuple[Parser | None, str, str | None]] = {
+    "HTML": (None, ".html .htm", r"<!doctype html|<html"),
+    "GraphML": (xml_files.list_xml, ".graphml", None),
+    "GEXF": (xml_files.list_xml, ".gexf", None),
+    "XML": (xml_files.list_xml, ".xml", r"<\?xml|<!|<graphml|<gexf"),
+    "JSON": (parsers.list_json, ".json .cyjs", r'\{\s*"|\[\s*[\[{]'),
+    "GML": (parsers.list_gml, ".gml", r'([a-z]\w*\s+("[^"]*"|[\d.]+)\s+)*graph\s*\['),
+    "Pajek": (parsers.list_pajek, "", r"\*(vertices|network)\s"),
+    "Matrix Market": (parsers.list_matrix_market, ".mtx", r"%+matrixmarket"),
+    "DOT": (None, ".dot .gv", r'(strict\s+)?(di)?graph(\s+("[^"]*"|\w+))?\s*\{(?!\}|\'\w+\':)'),
+    "TGF": (None, ".tgf", r"[01]( 1| [^\d\s].*)?\n(\d.*\n)+#\n"),
+    "GDF": (None, ".gdf", r"nodedef>"),
+    "DIMACS": (None, ".dimacs", r"(c( .*)?\n)*p (edge|col|sp|max|min) \d"),
+    "UCINET DL": (None, ".dl", r"dl[\s,]+n\s*="),
+    "LEDA": (None, ".gw .leda", r"leda\.graph"),
+    "Netdraw VNA": (None, ".vna", r"\*(node|tie) data"),
+    "Tulip": (None, ".tlp", r"\(tlp\s"),
+    "Mermaid": (None, ".mmd", r"(graph|flowchart) (td|tb|bt|lr|rl)\b"),
+    "graph6": (None, ".g6 .s6 .d6", r">>(di)?graph6<<|>>sparse6<<"),
+    "SIF": (None, ".sif", None),
+    "LGL": (None, ".lgl", None),
+    "an adjacency list": (None, ".adjlist", None),
+}
+_BINARY = ".xlsx .xls .ods .gz .bz2 .xz .zip .npy .npz .mat .parquet .pkl .pickle .gpickle .gephi .cys"
+_COMMENTS = re.compile(r"^[ \t]*(?:[#%]|//).*|\A/\*(?s:.*?)\*/", re.MULTILINE)
 
 
-def parser_for(suffix: str, text: str) -> Callable[[str], Listing] | None:
-    """The parser that a file's suffix calls for, or else its first characters. None means an edge list."""
-    by_suffix = {".graphml": _graphml, ".xml": _graphml, ".gml": _gml, ".json": _node_link}
-    if suffix.lower() in by_suffix:
-        return by_suffix[suffix.lower()]
-    start = text[:2000].lstrip()
-    require(
-        not re.match(
-            r"(?i)(strict\s+)?(di)?graph\b[^\n,;]*\s\{\s|\*vertices|%%matrixmarket|<!doctype html", start
-        ),
-        "this format is not read; save the graph as an edge list, GraphML, GML or node-link JSON",
-    )
-    if start.startswith(("<?xml", "<graphml", "<!")):
-        return _graphml
-    if re.match(r'\{\s*"|\[\s*[\[{]', start):
-        return _node_link
-    return _gml if _GML_START.search(start) else None
+def format_of(suffix: str, text: str, table: bool) -> str | None:
+    """The format that a suffix or the start of a text shows, or None for an edge list.
+
+    A format that is not read is refused, unless the caller knows the file to be a `table` all the same.
+    """
+    advice = "is not read; save the graph as a CSV edge list or GraphML, uncompressed"
+    require(suffix.lower() not in _BINARY.split(), f"a {suffix} file {advice}")
+    start = text[:200_000].lstrip()
+    starts = start, _COMMENTS.sub("", start).lstrip()
+    for name, (parser, suffixes, pattern) in _FORMATS.items():
+        opens = pattern and any(re.match(pattern, start, re.IGNORECASE) for start in starts)
+        if opens or suffix.lower() in suffixes.split():
+            require(parser or table, f"this is {name}, which {advice}")
+            return name if parser else None
+    return None
 
 
-@contextmanager
-def _parsing(kind: str) -> Iterator[None]:
-    """Turn a parser's failure into one line. On a malformed file, networkx raises errors of many types."""
+def list_format(name: str, text: str) -> Listing:
+    """Parse `text`, and turn a failure into one line. The libraries raise errors of many types."""
+    parser = _FORMATS[name][0]
+    assert parser
     try:
         with warnings.catch_warnings(action="ignore"):  # they concern attributes, which are not used
-            yield
+            return parser(text)
     except InputError:
         raise
     except Exception as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
         cause = re.sub(r"at \((\d+), (\d+)\)", r"at line \1, column \2", cause)
-        raise InputError(f"not valid {kind}: {shorten(cause, 160)}") from None
-
-
-def _graphml(text: str) -> Listing:
-    # A first pass builds nothing, so that entities and excess nodes are refused before they take memory.
-    parser = expat.ParserCreate()
-    tags: Counter[str] = Counter()
-    nodes: set[str] = set()
-
-    def entity(*_: object) -> None:
-        raise InputError(f"line {parser.CurrentLineNumber} declares an XML entity, which is not allowed")
-
-    def element(tag: str, attributes: dict[str, str]) -> None:
-        tag = tag.rpartition(":")[2]
-        if not tags:
-            require(tag == "graphml", f"not GraphML: the outermost element is {shown(tag)}")
-        for key in {"node": ["id"], "edge": ["source", "target"]}.get(tag, []):
-            require(key in attributes, f"line {parser.CurrentLineNumber}: the {tag} has no {key}")
-            nodes.add(attributes[key])
-        tags[tag] += 1
-        tags["graph"] -= attributes.get("yfiles.foldertype") == "group"  # networkx flattens yEd's groups
-
-    parser.EntityDeclHandler, parser.StartElementHandler = entity, element
-    with _parsing("GraphML"):
-        parser.Parse(text, True)
-        require_size(len(nodes))
-        require(tags["graph"] == 1, f"the file must hold one graph, and it holds {tags['graph']}")
-        text = text.replace("<graphml>", '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">', 1)
-        graph = nx.parse_graphml(text, force_multigraph=True)
-    numbered = all(re.fullmatch(r"n\d+", node) for node in graph)  # as igraph and yEd write them
-    return Listing.from_networkx(graph, ("name", "label") if numbered else ())
-
-
-def _gml(text: str) -> Listing:
-    require_size(len(re.findall(r"\bnode\s*\[", text)))
-    text = _GML_START.sub(r"\g<0> multigraph 1 ", text, count=1)  # or networkx refuses a repeated edge
-    with _parsing("GML"):
-        graph = nx.parse_gml(text, label="id")
-    return Listing.from_networkx(graph, ("label", "name"))
-
-
-def _node_link(text: str) -> Listing:
-    with _parsing("JSON"):
-        data = json.loads(text)
-    keys = [key for key in ("edges", "links") if isinstance(data, dict) and isinstance(data.get(key), list)]
-    require(
-        len(keys) == 1 and isinstance(data.get("nodes"), list),
-        'not node-link JSON: it needs a "nodes" list and one "edges" or "links" list',
-    )
-    nodes, edges = data["nodes"], data[keys[0]]
-    require_size(len(nodes))
-    require(isinstance(data.setdefault("directed", True), bool), '"directed" must be true or false')
-    require(all(isinstance(item, dict) for item in nodes + edges), "every node and edge must be an object")
-    with _parsing("node-link JSON"):
-        data["multigraph"] = True
-        graph = nx.node_link_graph({**data, keys[0]: []}, edges=keys[0])
-        require(len(graph) == len(nodes), "two nodes have the same id")
-        declared = set(graph)
-        graph = nx.node_link_graph(data, edges=keys[0])
-    for node in graph:
-        require(node in declared, f'an edge uses {shown(node)}, which is not the id of any of the "nodes"')
-    by_position = not any("id" in node for node in nodes)  # as D3 writes them
-    return Listing.from_networkx(graph, ("name", "label") if by_position else ())
+        raise InputError(f"not valid {name}: {shorten(cause, 160)}") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import re
 import unicodedata
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import webencodings
 
 from alpine_core.errors import InputError, require
 from alpine_core.graphs.graph import Graph, require_size
@@ -41,8 +43,9 @@ def read_graph(
     *,
     directed: bool | None = None,
     header: bool | None = None,
-    columns: tuple[str, str] | None = None,
+    columns: tuple[str | int, str | int] | None = None,
     delimiter: str | None = None,
+    encoding: str | None = None,
 ) -> GraphReading:
     """Read a graph from a file, a networkx graph or a DataFrame of edges.
 
@@ -50,26 +53,42 @@ def read_graph(
     saved. A `Graph` keeps its order. Repeated edges merge and self-loops are dropped.
 
     Args:
-        source: the path of an edge list or of a GraphML, GML or node-link JSON file, or a graph in memory.
+        source: a graph in memory, or the path of an edge list or of a GraphML, GEXF, GML, Pajek, Matrix
+            Market, node-link JSON or Cytoscape JSON file.
         directed: False makes every edge go both ways. By default a source that states its direction is
             believed, and any other is directed.
         header: whether an edge list's first row names its columns. By default the rows decide.
         columns: the source and target columns, by name or by position from 1.
         delimiter: the character between an edge list's columns, or "tab" or "space".
+        encoding: the encoding of a file that has no byte-order mark, such as "cp1252". By default UTF-8.
 
     Raises:
         InputError: the source is unreadable, ambiguous, too large or without edges.
     """
-    if columns is not None:
-        columns = (str(columns[0]).strip(), str(columns[1]).strip())
-        require(columns[0] != columns[1], "--columns names the same column twice")
+    directed = _truth("directed", directed, {"1": True, "0": False})
+    header = _truth("header", header, {})  # to pandas, header=0 means that there is one
+    pair = None if columns is None else _pair(columns)
     if not isinstance(source, str | os.PathLike):
-        require(header is None and delimiter is None, "header and delimiter apply to edge-list files only")
-        return _reading(_list_object(source, columns), directed, sort=not isinstance(source, Graph))
+        require((header, delimiter, encoding) == (None,) * 3, "header, delimiter and encoding are for files")
+        return _reading(_list_object(source, pair), directed, sort=not isinstance(source, Graph))
     try:
-        return _reading(_list_file(Path(source).expanduser(), header, columns, delimiter), directed)
+        return _reading(_list_file(Path(source).expanduser(), header, pair, delimiter, encoding), directed)
     except InputError as error:
         raise InputError(f"{os.fspath(source)}: {error}") from None
+
+
+def _truth(name: str, value: object, numbers: dict[str, bool]) -> bool | None:
+    meaning = {"true": True, "false": False, **numbers}.get(str(value).lower())
+    require(value is None or meaning is not None, f"{name} must be True, False or None, not {shown(value)}")
+    return meaning
+
+
+def _pair(columns: Any) -> tuple[str, str]:
+    ordered = np.iterable(columns) and not isinstance(columns, str | bytes | set | frozenset)
+    names = [str(column).strip() for column in columns] if ordered else []
+    require(len(names) == 2, f"columns must be a pair (source, target), not {shown(columns)}")
+    require(names[0] != names[1], "--columns names the same column twice")
+    return names[0], names[1]
 
 
 def _list_object(source: object, columns: tuple[str, str] | None) -> Listing:
@@ -91,23 +110,25 @@ def _list_object(source: object, columns: tuple[str, str] | None) -> Listing:
 
 
 def _list_file(
-    path: Path, header: bool | None, columns: tuple[str, str] | None, delimiter: str | None
+    path: Path, header: bool | None, columns: tuple[str, str] | None, delimiter: str | None, encoding: object
 ) -> Listing:
     from alpine_core.graphs.edge_text import list_text
-    from alpine_core.graphs.formats import parser_for
+    from alpine_core.graphs.formats import format_of, list_format
 
-    text = _text(path)
-    parser = parser_for(path.suffix, text)
-    if parser is None:
+    data = _bytes(path)
+    kind = format_of(path.suffix, "", table=bool(columns))  # a workbook is named, not sent to --encoding
+    text = _text(data, "UTF-8" if encoding is None else str(encoding))
+    kind = kind or format_of("", text, table=bool(columns))
+    if kind is None:
         return list_text(text, header, columns, delimiter)
     require(
         header is None and columns is None and delimiter is None,
         "--header, --no-header, --columns and --delimiter apply to edge lists only",
     )
-    return parser(text)
+    return list_format(kind, text)
 
 
-def _text(path: Path) -> str:
+def _bytes(path: Path) -> bytes:
     require(not os.path.isdir(path), "this is a folder, not a graph file")  # noqa: PTH112 (never raises)
     try:
         with path.open("rb") as file:
@@ -115,13 +136,22 @@ def _text(path: Path) -> str:
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}") from None
     require(len(data) <= MAX_FILE_BYTES, f"the file is larger than the limit of {MAX_FILE_BYTES / 1e6:g} MB")
-    advice = "is not UTF-8 text; save the graph as UTF-8 CSV, GraphML, GML or JSON, uncompressed"
-    require(b"\0" not in data, f"the file {advice}")
+    return data
+
+
+def _text(data: bytes, encoding: str) -> str:
+    advice = "if it is uncompressed text, give its --encoding, such as"
     try:
-        text = data.decode("utf-8-sig")
+        "".encode(encoding)  # refuses the codecs that are not for text, such as "zip"
+        text, _ = webencodings.decode(
+            data, webencodings.Encoding(encoding, codecs.lookup(encoding)), "strict"
+        )
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} {advice}") from None
+        raise InputError(f"line {line} is not {encoding}; {advice} cp1252") from None
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding takes a name such as cp1252, not {shown(encoding)}") from None
+    require("\0" not in text, f"the file is not {encoding}; {advice} utf-16-le")
     require(text.strip(), "the file is empty")
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
 
