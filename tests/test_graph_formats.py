@@ -195,6 +195,7 @@ def test_scipys_matrix_market_files(tmp_path, kind, matrix):
         ("g.xlsx", "PK\0", "a .xlsx file is not read"),
         ("g", "1 2 3\n2 3 4\n3 4 5\n4 5 1\n5 1 2\n9 1 2\n", "adjacency list"),
         ("g", "a,b,c\nb,c,d\nc,d,\nd,a,\n", "adjacency list"),
+        ("g", "Source,Target,Type\na,b,Undirected\nb,c,Undirceted\n", "line 3 has a Type"),
         ("g", graphml("<hyperedge/>"), "hyperedges"),
         ("g", f"{PAJEK}*Arcs\n1 2\n*Edges\n2 3\n", "one of .*GraphML"),
         ("g", f"{PAJEK}*Arcslist\n1 2 3\n", "arcslist"),

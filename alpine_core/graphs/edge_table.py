@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from alpine_core.errors import InputError, require
 from alpine_core.graphs.graph import require_size
@@ -82,9 +83,18 @@ def list_table(
         raise InputError(f"{unit} {rows.index[row]} has no {('source', 'target')[end]}")
     titles = [shown(names[i]) if names else f"column {i + 1}" for i in (source, target)]
     notes = (f"took edges from {titles[0]} to {titles[1]}",) if names or width > 2 else ()
-    types = [i for i, name in enumerate(names or ()) if name.casefold() == "type"]  # Gephi's column
-    undirected = rows.iloc[:, types].map(str.casefold).eq("undirected").any(axis=1)
-    return Listing(tuple(nodes), numbers.reshape(-1, 2), notes=notes).with_both_ways(undirected)
+    listing = Listing(tuple(nodes), numbers.reshape(-1, 2), notes=notes)
+    return listing.with_both_ways(_undirected(rows, names or (), unit))
+
+
+def _undirected(rows: pd.DataFrame, names: Sequence[str], unit: str) -> NDArray[np.bool_]:
+    """The rows that Gephi's Type column declares undirected."""
+    types = rows.iloc[:, [i for i, name in enumerate(names) if name.casefold() == "type"]].map(str.casefold)
+    undirected = types.eq("undirected").any(axis=1).to_numpy()
+    if undirected.any():
+        for row in rows.index[~types.isin(["directed", "undirected", ""]).all(axis=1)][:1]:
+            raise InputError(f"{unit} {row} has a Type that is neither Directed nor Undirected")
+    return undirected
 
 
 def _could_be_matrix(rows: pd.DataFrame, named: bool) -> bool:
@@ -115,7 +125,7 @@ def _first_two(rows: pd.DataFrame, names: Sequence[str] | None) -> tuple[int, in
         if not all(map(NUMBER.fullmatch, other)):
             return met > min(shared, len(other)) / 2
         # Weights meet the nodes' names by chance. A row to each source suggests an adjacency list.
-        return met > shared * (2 if len(first) < len(rows) else 0.5)
+        return met > (2 * shared if len(first) < len(rows) else max(shared, len(other)) / 2)
 
     require(
         shared
