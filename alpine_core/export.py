@@ -15,7 +15,7 @@ from torch import Tensor
 from alpine_core.errors import require
 from alpine_core.files import write_whole
 from alpine_core.model import GPT
-from alpine_core.runs import Run
+from alpine_core.runs import Run, open_run
 
 POSITIONS = 1024
 """GPT-2's own context length. A run whose answers can be longer gets more."""
@@ -34,8 +34,8 @@ _PARTS = {
 }
 
 
-def export_gpt2(run: Run, folder: str | Path) -> Path:
-    """Write `run` so that `AutoModelForCausalLM` and `AutoTokenizer` load it, and return the folder.
+def export_gpt2(run: Run | str | Path, folder: str | Path) -> Path:
+    """Write a run, or the run in a folder, so that `transformers` loads it. Returns the new folder.
 
     A node's token is its name and its id is its number; the end token comes last. Prompt the model with
     "source target", and with no start token: it finds the target by its position.
@@ -43,6 +43,7 @@ def export_gpt2(run: Run, folder: str | Path) -> Path:
     Raises:
         InputError: the run is not a GPT, or a file would be replaced that is not an unchanged earlier export.
     """
+    run = open_run(run)
     folder, model = Path(folder), run.model
     require(
         isinstance(model, GPT), f"only a GPT can be exported, and this is the {run.settings['model']} planner"
@@ -136,6 +137,8 @@ def _tokenizer(labels: Sequence[str], positions: int) -> dict[str, Any]:
     """One token for each name. Text splits at white space, but not inside a name; the longest name wins."""
     end = _unused("endoftext", labels)
     vocabulary = {token: number for number, token in enumerate([*labels, end])}
+    # TransformerLens encodes "a" as it loads. If that is no name, it gets a number that the model refuses.
+    known = {"a": len(vocabulary)} | vocabulary
     spaced = sorted((label for label in labels if re.search(r"\s", label)), key=len, reverse=True)
     word = "".join(rf"{re.escape(label)}(?!\S)|" for label in spaced) + r"\S+"
     plain = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
@@ -151,11 +154,15 @@ def _tokenizer(labels: Sequence[str], positions: int) -> dict[str, Any]:
                 "invert": True,
             },
             # The unknown token is not in the vocabulary, so a misspelt name is an error and not another node.
-            "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": _unused("unknown", labels)},
+            "model": {"type": "WordLevel", "vocab": known, "unk_token": _unused("unknown", labels)},
             **dict.fromkeys(["truncation", "padding", "normalizer", "post_processor", "decoder"]),
         },
         "tokenizer_config.json": {
             "tokenizer_class": "PreTrainedTokenizerFast",
+            # TransformerLens starts every prompt with the start token, or else the end token, unless that
+            # takes several tokens to write. The model would then look for the target in the wrong place.
+            "bos_token": f"{end} {end}",
+            "split_special_tokens": True,
             "eos_token": end,
             "pad_token": end,
             "model_max_length": positions,

@@ -7,10 +7,13 @@ from tempfile import TemporaryDirectory
 
 def write_durably(path: Path, content: bytes) -> None:
     """Write a file, and wait until it is on the disk, so that a later rename never exposes half of it."""
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        with path.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:  # a full disk names no file
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -7,6 +7,7 @@ import torch
 from hypothesis import strategies as st
 
 from alpine_core.graphs import Graph
+from alpine_core.training import make_trainer
 
 
 def logits(model, tokens):
@@ -63,3 +64,9 @@ def graphs(draw, max_nodes=12):
         adjacency = np.triu(adjacency)
     order = rng.permutation(nodes)
     return Graph(tuple(f"n{i}" for i in range(nodes)), adjacency[np.ix_(order, order)])
+
+
+def trainer_for(spec, device="cpu", dtype=torch.float32):
+    data = spec.make_dataset()
+    model = spec.make_model(data.graph.nodes, data.paths.longest).to(device)
+    return make_trainer(model, data.paths, data.graph.nodes, spec.full_recipe, spec.seed, dtype), data

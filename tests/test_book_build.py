@@ -4,10 +4,13 @@ import re
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import distribution
+from itertools import chain
 
 import nbformat
 import pytest
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from sphinx_external_toc.parsing import parse_toc_yaml
 
@@ -88,9 +91,27 @@ def test_a_chapter_has_parameters_and_folded_solutions(source):
     assert all(cell.metadata.get("jupyter", {}).get("source_hidden") for cell in solutions)
 
 
-def test_every_dependency_is_pinned_within_its_range():
+@pytest.mark.skipif(
+    (sys.platform, *sys.version_info[:2]) != ("linux", 3, 11), reason="reads what CI installs"
+)
+def test_the_pins_resolve_for_the_oldest_python_that_the_readme_names():
+    """From the package and its extras on, every requirement is met by a pin that admits this Python."""
+    assert "Python 3.11 or newer" in (ROOT / "README.md").read_text("utf-8")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     pins = dict(re.findall(r"^([\w.-]+)==([\w.]+)$", (ROOT / "requirements.txt").read_text(), re.MULTILINE))
-    for group in [project["dependencies"], *project["optional-dependencies"].values()]:
-        for needed in map(Requirement, group):
-            assert pins[canonicalize_name(needed.name)] in needed.specifier, needed
+    python = "3.11.0"
+    queue = [*map(Requirement, chain(project["dependencies"], *project["optional-dependencies"].values()))]
+    for needed in queue:
+        name = canonicalize_name(needed.name)
+        if name == "alpine-core":
+            continue
+        assert pins[name] in needed.specifier, needed
+        package = distribution(name)
+        assert package.version.partition("+")[0] == pins[name], f"{name} is not installed as pinned"
+        assert python in SpecifierSet(package.metadata.get("Requires-Python", "")), name
+        for further in map(Requirement, package.requires or ()):
+            asked = [{"python_full_version": python, "extra": extra} for extra in ("", *needed.extras)]
+            applies = not further.marker or any(map(further.marker.evaluate, asked))
+            own = name == "torch" and canonicalize_name(further.name) not in pins  # its CUDA libraries
+            if applies and not own and further not in queue:
+                queue.append(further)

@@ -75,7 +75,7 @@ def test_generate_gives_our_own_plan(small_run, tmp_path):
 def test_each_name_is_one_token(named_run, tmp_path):
     tokenizer = AutoTokenizer.from_pretrained(export_gpt2(named_run, tmp_path))
     numbers = [named_run.graph.index(name) for name in NAMES]
-    assert len(tokenizer) == tokenizer.eos_token_id + 1 == len(NAMES) + 1
+    assert tokenizer.eos_token_id == len(NAMES)
     assert tokenizer.convert_tokens_to_ids(NAMES) == numbers
     assert tokenizer(NAMES, is_split_into_words=True).input_ids == numbers
     assert tokenizer("\n".join(NAMES)).input_ids == numbers
@@ -83,6 +83,24 @@ def test_each_name_is_one_token(named_run, tmp_path):
     assert tokenizer.decode(numbers) == " ".join(NAMES)
     with pytest.raises(Exception, match="UNK"):
         tokenizer("a Boston")
+
+
+def test_a_word_that_is_no_name_never_passes_for_a_token_of_the_model(small_run, tmp_path):
+    export_gpt2(small_run, tmp_path)
+    model, tokenizer = AutoModelForCausalLM.from_pretrained(tmp_path), AutoTokenizer.from_pretrained(tmp_path)
+    with pytest.raises(IndexError):
+        model(**tokenizer("a 26", return_tensors="pt"))  # TransformerLens must be able to encode "a"
+    with pytest.raises(Exception, match="UNK"):
+        tokenizer("b 26")
+    assert len(tokenizer(tokenizer.bos_token).input_ids) > 1  # else TransformerLens would prepend it
+
+
+def test_transformer_lens_gives_our_logits_for_a_plain_prompt(small_run, tmp_path):
+    bridge = pytest.importorskip("transformer_lens.model_bridge", reason="TransformerLens is not installed")
+    theirs = bridge.TransformerBridge.boot_transformers(str(export_gpt2(small_run, tmp_path)), device="cpu")
+    torch.testing.assert_close(
+        theirs("3 26 3"), small_run.model(torch.tensor([[3, 26, 3]])), atol=1e-4, rtol=0
+    )
 
 
 def test_only_an_unchanged_export_is_replaced(small_run, named_run, tmp_path):

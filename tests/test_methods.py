@@ -241,7 +241,7 @@ def test_planners_refuse_what_does_not_apply():
 
 def test_diversity_counts_distinct_valid_paths():
     graph = Graph.from_networkx(nx.DiGraph([(0, 1), (0, 2), (0, 4), (1, 3), (2, 3)]))
-    split = Dataset(graph, Paths.of([[0, 1, 4]]), np.array([[0, 4]])).split
+    split = Dataset(graph, Paths.of([[0, 1, 4]]), np.array([[0, 1]])).split
     planner = Algorithm1(graph.adjacency, np.ones((5, 5), bool))  # its third way is a dead end
     assert diversity(planner, split, np.array([[0, graph.index(3)], [0, 1]])) == (2 + 1) / 2
 

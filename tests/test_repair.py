@@ -80,3 +80,10 @@ def test_a_pair_with_no_other_way_in_leaves_the_test():
         add_paths(dataset, repair_paths(dataset.split))
     with pytest.raises(InputError, match="no path joins"):
         repair_paths(dataset.split, np.array([(3, 0)]))
+
+
+@pytest.mark.parametrize("kind", ["cyclic", "tree"])
+def test_among_cycles_no_repair_takes_a_detour(kind):
+    split = sparse_data(kind, 0).split
+    paths = repair_paths(split)
+    assert np.array_equal(paths.lengths - 1, split.graph.distance[paths.targets, paths.sources])

@@ -2,13 +2,15 @@
 
 import base64
 import html
+import json
 import re
+import shlex
 
 import networkx as nx
 import numpy as np
 import pytest
 
-from alpine_core import Graph, InputError, train, write_report
+from alpine_core import Graph, InputError, open_run, train, write_report
 from alpine_core.cli import main
 from alpine_core.data import add_paths
 from alpine_core.data.text import read_paths
@@ -55,20 +57,20 @@ def test_a_sample_and_a_cut_table_say_so(sparse_run):
     assert f"The first 2 of {len(failures.table)} rows" in caption
 
 
-def test_the_page_s_download_and_its_code_work(sparse_run, tmp_path, monkeypatch):
+def test_the_page_s_download_and_its_command_work(sparse_run, tmp_path, monkeypatch, capsys):
     page = words(sparse_run, tmp_path)
     assert "Left out" not in page
     assert f"<b>{sparse_run.accuracy:.1%}</b>" in page
     assert "Cropped to 24 closely linked nodes of 30" in page
-    (tmp_path / "paths.txt").write_bytes(base64.b64decode(re.search('base64,([^"]*)', page)[1]))
-    paths = read_paths(tmp_path / "paths.txt", sparse_run.graph)
+    (tmp_path / "repair-paths.txt").write_bytes(base64.b64decode(re.search('base64,([^"]*)', page)[1]))
+    paths = read_paths(tmp_path / "repair-paths.txt", sparse_run.graph)
     assert list(paths) == list(find_failures(sparse_run).repairs)
 
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "runs").symlink_to(sparse_run.folder.parent)
-    code, names = html.unescape(re.search("<pre><code>(.*)</code>", page, re.DOTALL)[1]), {}
-    exec(code, names)
-    repaired = names["repaired"]
+    monkeypatch.chdir(tmp_path)  # far from the run's store
+    program, *arguments = shlex.split(html.unescape(re.search("<pre><code>(.*)</code>", page, re.DOTALL)[1]))
+    assert (program, main([*arguments, "--json"])) == ("alpine-core", 0)
+    repaired = open_run(json.loads(capsys.readouterr().out)["run"])
+    assert len(repaired.dataset.paths) == len(sparse_run.dataset.paths) + 20 * len(paths)
     assert (repaired.spec.width, repaired.spec.seed, repaired.provenance["steps"]) == (32, 1, 60)
     assert repaired.score.where("2", "3+").pairs == 0
 

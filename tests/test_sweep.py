@@ -9,6 +9,7 @@ import torch
 
 from alpine_core import RunSpec, get_run
 from alpine_core.runs import Store, sweep
+from alpine_core.runs.workers import has_card
 
 GOOD = [RunSpec(nodes=15, edge_prob=0.3, width=16, steps=5, seed=seed) for seed in range(3)]
 BAD = RunSpec(nodes=5, edge_prob=1.0)  # every pair is an edge
@@ -43,26 +44,36 @@ def test_local_workers_train_what_is_missing_and_a_failure_stops_nothing(tmp_pat
 
 
 @pytest.mark.usefixtures("_one_thread")
-def test_a_dask_cluster_needs_no_shared_disk(tmp_path):
+def test_a_dask_cluster_needs_no_shared_disk(tmp_path, monkeypatch):
     from distributed import LocalCluster
 
-    elsewhere = {"ALPINE_RUNS": str(tmp_path / "worker")}
+    elsewhere = {"ALPINE_RUNS": str(tmp_path / "worker"), "ALPINE_DEVICE": "cpu"}
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, env=elsewhere
     ) as cluster:
         check_sweep(tmp_path / "client", scheduler=cluster.scheduler_address)
+        monkeypatch.setenv("ALPINE_DEVICE", "cuda")  # the client's own says nothing of the workers
+        assert not has_card("auto", cluster.scheduler_address)
     assert [path.name for path in (tmp_path / "worker").iterdir()] == [".work"]
 
 
 LONG = replace(GOOD[0], steps=600)
+# It has no `if __name__ == "__main__"`, and needs none.
 SCRIPT = """
 from alpine_core import RunSpec
-from alpine_core.runs import execute, sweep
+from alpine_core.runs import sweep, workers
 
-execute.CHECKPOINT_SECONDS = 0.1
-if __name__ == "__main__":
-    first, second = (RunSpec(nodes=15, edge_prob=0.3, width=16, steps=600, seed=seed) for seed in (1, 0))
-    print(sweep([first, second], "store", keep_weights=[second], workers=1, device="cpu").failed)
+
+def execute(*arguments):
+    from alpine_core.runs import execute
+
+    execute.CHECKPOINT_SECONDS = 0.1
+    return execute.execute(*arguments)
+
+
+workers.execute = execute
+first, second = (RunSpec(nodes=15, edge_prob=0.3, width=16, steps=600, seed=seed) for seed in (1, 0))
+print(sweep([first, second], "store", keep_weights=[second], workers=1, device="cpu").failed)
 """
 
 
@@ -75,7 +86,7 @@ def test_killed_workers_and_sweeps_lose_nothing(tmp_path):
         while not list(tmp_path.glob(f"store/.work/{spec.name}*.checkpoint")):
             assert process.poll() is None
             time.sleep(0.01)
-        return next(child for child in process.children() if "--multiprocessing-fork" in child.cmdline())
+        return next(child for child in process.children() if "--process-name" in child.cmdline())
 
     worker_on(replace(LONG, seed=1)).kill()
     worker = worker_on(LONG)  # the sweep went on to the next run

@@ -5,19 +5,12 @@ import pytest
 import reference
 import torch
 from hypothesis import given
+from reference import trainer_for
 
 from alpine_core import RunSpec, make_dataset, score
-from alpine_core.training import RECIPES, make_trainer
+from alpine_core.training import RECIPES
 from alpine_core.training.muon import Muon
 from alpine_core.training.objectives import PooledTargets
-
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-
-
-def trainer_for(spec, device="cpu", dtype=torch.float32):
-    data = spec.make_dataset()
-    model = spec.make_model(data.graph.nodes, data.paths.longest).to(device)
-    return make_trainer(model, data.paths, data.graph.nodes, spec.full_recipe, spec.seed, dtype), data
 
 
 @given(reference.graphs())
@@ -104,22 +97,3 @@ def test_bfloat16_gives_nearly_the_float32_loss_and_gradients():
         torch.cat([w.grad.flatten() for w in trainer.model.parameters()]) for trainer in trainers
     )
     assert 0 < (exact - rounded).norm() < 0.1 * exact.norm()
-
-
-@needs_cuda
-@pytest.mark.parametrize("recipe", ["paper", "fast"])
-@pytest.mark.parametrize("layers", [1, 2])
-def test_cuda_graphs_follow_the_cpu_step_by_step(recipe, layers):
-    spec = RunSpec(nodes=50, layers=layers, heads=2, recipe=recipe, steps=12)
-    cpu, cuda = (torch.stack(list(trainer_for(spec, device)[0])).cpu() for device in ("cpu", "cuda"))
-    torch.testing.assert_close(cuda, cpu, atol=0, rtol=0.01)
-
-
-@needs_cuda
-def test_cuda_in_its_default_precision_reaches_the_cpus_accuracy():
-    accuracy = []
-    for device in ("cpu", "cuda"):
-        trainer, data = trainer_for(RunSpec(nodes=100), device, None)
-        list(trainer)
-        accuracy.append(score(trainer.model, data.split).accuracy)
-    assert accuracy[1] == pytest.approx(accuracy[0], abs=0.02)

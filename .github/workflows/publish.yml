@@ -13,6 +13,10 @@ permissions:
 concurrency:
   group: pages
 
+env:
+  ALPINE_DEVICE: ${{ vars.GPU_RUNNER && 'cuda' || 'cpu' }}
+  CPU: ${{ vars.GPU_RUNNER && '0' || '1' }}
+
 jobs:
   book:
     runs-on: ${{ vars.GPU_RUNNER || 'ubuntu-latest' }}
@@ -23,6 +27,8 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
+      - if: vars.GPU_RUNNER
+        run: make test-cuda
       - run: make book
       - uses: actions/upload-pages-artifact@v3
         with:

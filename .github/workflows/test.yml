@@ -19,3 +19,5 @@ jobs:
           python-version: "3.11"
           cache: pip
       - run: bash .ci/run
+        env:
+          CPU: "1"

@@ -28,7 +28,8 @@ def main(arguments: list[str] | None = None) -> int:
         message, status = error.format_message(), 2
     except OSError as error:
         message, status = str(error), 1
-    except MemoryError:
-        message, status = "out of memory: try fewer --paths, or a smaller model", 1
+    except MemoryError as error:
+        said = type(error) is MemoryError and str(error)  # numpy's own kind gives no advice
+        message, status = said or "out of memory: try fewer --paths, or a smaller model", 1
     print("error:", " ".join(message.splitlines()), file=sys.stderr)
     return status

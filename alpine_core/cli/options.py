@@ -34,7 +34,9 @@ Columns = Annotated[
 Delimiter = Annotated[str | None, Option(help="Between an edge list's columns: a character, tab or space.")]
 Encoding = Annotated[str | None, Option(help="The file's encoding, such as cp1252.  [default: UTF-8]")]
 Seed = Annotated[int, Option(help="The same seed gives the same result on a CPU.")]
-Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="auto is CUDA where there is a card.")]
+Device = Annotated[
+    str, Option(metavar="auto|cpu|cuda", help="auto is $ALPINE_DEVICE, or CUDA where a card works.")
+]
 Runs = Annotated[Path | None, Option(help="The run store.  [default: $ALPINE_RUNS, or ./runs]")]
 Workers = Annotated[int | None, Option(help="Runs at a time.  [default: one for each core]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask cluster.")]

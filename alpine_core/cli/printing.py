@@ -28,6 +28,17 @@ def _number(value: float) -> float | None:
     return None if math.isnan(value) else value
 
 
+def print_run(run: "Run", as_json: bool) -> None:
+    """Print a run's scores, beside a blind walk's where the graph has cycles."""
+    from alpine_core.evaluation import blind_walk_accuracy
+
+    blind_walk = None if run.graph.acyclic else blind_walk_accuracy(run.split)
+    if as_json:
+        print_json(run_json(run) | {"blind_walk": blind_walk})
+    else:
+        print(run_table(run, blind_walk))
+
+
 def run_json(run: "Run") -> dict[str, Any]:
     """What `train --json` prints."""
     score = run.score

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from alpine_core.cli import options as o
-from alpine_core.cli.printing import note, print_json, run_json, run_table, shown
+from alpine_core.cli.printing import note, print_json, print_run, shown
 from alpine_core.errors import require
 
 
@@ -74,13 +74,15 @@ def train(
     as_json: o.Json = False,
 ) -> None:
     """Train a planner on a graph, and score it on held-out pairs."""
-    require((train_paths is None) == (test_pairs is None), "--train-paths and --test-pairs go together")
+    require(
+        (train_paths is None) == (test_pairs is None),
+        "--train-paths and --test-pairs go together; to add paths to a run's data, use `alpine-core repair`",
+    )
     reading = o.read_graph_option(
         graph, directed=directed, header=header, columns=columns, delimiter=delimiter, encoding=encoding
     )
 
     from alpine_core.data.text import folder_files, read_dataset
-    from alpine_core.evaluation import blind_walk_accuracy
     from alpine_core.graphs.source import GraphSource
     from alpine_core.runs import RunSpec, get_run
 
@@ -106,11 +108,20 @@ def train(
     run = get_run(spec, runs=runs, device=device, progress=True, published=False)
     if reading:
         note(reading.summary)
-    blind_walk = None if run.graph.acyclic else blind_walk_accuracy(run.split)
-    if as_json:
-        print_json(run_json(run) | {"blind_walk": blind_walk})
-    else:
-        print(run_table(run, blind_walk))
+    print_run(run, as_json)
+
+
+def repair(
+    folder: o.RunFolder,
+    paths: Annotated[Path, Argument(metavar="FILE", help="Paths, one `s t s … t` a line, as in a report.")],
+    device: o.Device = "auto",
+    runs: o.Runs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Train a run's model anew, with the paths of a file added to its data."""
+    from alpine_core.runs import repair
+
+    print_run(repair(folder, paths, runs=runs, device=device), as_json)
 
 
 def plan(
@@ -140,4 +151,4 @@ def plan(
         print(f"{shown(one.source)} to {shown(one.target)}: {' -> '.join(map(shown, one.path))}  ({verdict})")
 
 
-COMMANDS = (graph, train, plan)
+COMMANDS = (graph, train, repair, plan)

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from alpine_core.arguments import real, settle, whole
 from alpine_core.data.paths import Ints, Paths
+from alpine_core.data.rules import pair_fault, path_fault
 from alpine_core.data.samplers import default_sampler, sample_paths
 from alpine_core.data.split import Split
-from alpine_core.errors import require
+from alpine_core.errors import InputError, require
 from alpine_core.graphs import Graph
+from alpine_core.graphs.reading import as_graph
 from alpine_core.seeds import stream
 
 REVISION = 1
@@ -25,11 +29,38 @@ MAX_TEST_PAIRS = 250_000
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A graph, the paths to train on, and the pairs to test on as rows (source, target)."""
+    """A graph, the paths to train on, and the pairs to test on as rows (source, target), by node number.
+
+    Raises:
+        InputError: a path leaves the edges or goes on from its target; or a test pair is joined by no path,
+            or is the two ends of a training path.
+    """
 
     graph: Graph
     paths: Paths
     test_pairs: Ints
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.graph, Graph), "a data set numbers the nodes of a Graph: use read_graph")
+        paths = self.paths if isinstance(self.paths, Paths) else Paths.of(self.paths)
+        pairs = np.asarray(self.test_pairs) if len(self.test_pairs) else np.zeros((0, 2), int)
+        require(len(paths), "the data set has no training paths")
+        require(
+            pairs.shape[1:] == (2,) and np.issubdtype(pairs.dtype, np.integer),
+            "the test pairs must be rows of two node numbers",
+        )
+        if fault := path_fault(self.graph, paths):
+            raise InputError("training path {}: {}".format(*fault))
+        if fault := pair_fault(self.graph, paths, pairs):
+            raise InputError("row {} of the test pairs: {}".format(*fault))
+        settle(self, paths=paths, test_pairs=pairs)
+
+    @classmethod
+    def _unchecked(cls, graph: Graph, paths: Paths, test_pairs: Ints) -> Dataset:
+        """For data that is right by construction, or that a stored run was made with."""
+        dataset = object.__new__(cls)
+        settle(dataset, graph=graph, paths=paths, test_pairs=test_pairs)
+        return dataset
 
     @cached_property
     def split(self) -> Split:
@@ -41,7 +72,7 @@ class Dataset:
 
 
 def make_dataset(
-    graph: Graph,
+    graph: Any,
     train_fraction: float = 0.5,
     paths: int | None = None,
     sampler: str | None = None,
@@ -53,10 +84,12 @@ def make_dataset(
     also a training path of its own. Of more than `MAX_TEST_PAIRS` other pairs, a random sample is tested.
 
     Args:
+        graph: a `Graph`, or anything that `read_graph` takes.
         paths: the number of training paths in all, spread evenly over the training pairs. By default each
             pair gets 20.
         sampler: see `sample_paths`; by default `default_sampler`.
     """
+    graph, train_fraction = as_graph(graph), real("train_fraction", train_fraction)
     require(
         0 <= train_fraction <= 1, f"the training fraction must be between 0 and 1, not {train_fraction:g}"
     )
@@ -68,15 +101,20 @@ def make_dataset(
     training = (rng.random((n, n), np.float32) < train_fraction) | graph.adjacency.T
     train_cells, test_cells = np.flatnonzero(joined & training), np.flatnonzero(joined & ~training)
     require(
+        graph.reachable_pairs > graph.edges,
+        "the graph has no test pairs: every pair that a path joins is an edge, and edges go to training; use "
+        "a graph with longer paths",
+    )
+    require(
         len(test_cells),
-        f"the graph has no test pairs: all {len(train_cells):,} of its reachable pairs are edges or went to "
-        "training; use a graph with longer paths, or lower --train-fraction",
+        f"the graph has no test pairs: all {len(train_cells):,} of its reachable pairs went to training; "
+        "lower --train-fraction",
     )
 
     def pairs(cells: Ints) -> Ints:
         return np.stack([cells % n, cells // n], axis=1).astype(np.int16)
 
-    count = PATHS_PER_PAIR * len(train_cells) if paths is None else paths - graph.edges
+    count = PATHS_PER_PAIR * len(train_cells) if paths is None else whole("paths", paths) - graph.edges
     require(count >= 0, f"--paths must be at least {graph.edges:,}, one for each edge, not {paths}")
     total = count + graph.edges
     require(
@@ -101,4 +139,4 @@ def make_dataset(
     if count:
         ends = np.repeat(pairs(train_cells[repeats > 0]), repeats[repeats > 0], axis=0)
         parts.append(sample_paths(graph, ends, sampler, rng))
-    return Dataset(graph, Paths.join(parts), pairs(test_cells))
+    return Dataset._unchecked(graph, Paths.join(parts), pairs(test_cells))

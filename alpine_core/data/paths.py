@@ -9,6 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from alpine_core.errors import require
+
 Ints = NDArray[np.integer]
 
 
@@ -28,8 +30,12 @@ class Paths:
     def of(cls, paths: Iterable[Sequence[int]]) -> Paths:
         """Collect paths given as lists of node numbers."""
         paths = list(paths)
-        nodes = np.array([node for path in paths for node in path], np.int16)
-        return cls(nodes, np.array([len(path) for path in paths], np.int32))
+        given = np.array([node for path in paths for node in path])
+        require(
+            given.dtype.kind in "iuf" and np.array_equal(given, given.astype(np.int16)),
+            "a path is a list of node numbers; Graph.index gives the number of a name",
+        )
+        return cls(given.astype(np.int16), np.array([len(path) for path in paths], np.int32))
 
     @classmethod
     def join(cls, parts: Sequence[Paths]) -> Paths:

@@ -11,7 +11,7 @@ from alpine_core.errors import require
 Edges = sparse.csr_array
 
 
-def repair_paths(split: Split, pairs: Ints | None = None, *, detours: bool = True) -> Paths:
+def repair_paths(split: Split, pairs: Ints | None = None, *, detours: bool | None = None) -> Paths:
     """Training paths that bring `pairs`, or else all the test pairs, to degree 1 or less.
 
     A pair (s, t) needs a path to t that steps onto a neighbour of s, and one path can serve many pairs. The
@@ -22,10 +22,11 @@ def repair_paths(split: Split, pairs: Ints | None = None, *, detours: bool = Tru
 
     Args:
         pairs: rows (source, target), each joined by some path.
-        detours: allow a path that is longer than it need be, where that spares a test pair. On a DAG it does
-            no harm. Among cycles it teaches steps away from the target, so False can train a better model.
+        detours: allow a path that is longer than it need be, where that spares a test pair. By default only
+            on a DAG: among cycles it teaches steps away from the target.
     """
     graph = split.graph
+    detours = graph.acyclic if detours is None else detours
     sources, targets = (split.test_pairs if pairs is None else pairs).T
     require(
         (graph.reachability[targets, sources] & (sources != targets)).all(), "no path joins one of the pairs"

@@ -1,16 +1,21 @@
 """The authors' text format: one `s t s … t` a line. A node name with spaces goes in double quotes."""
 
 import csv
+import io
 from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from alpine_core.data.dataset import MAX_PATH_NODES, MAX_PATHS, MAX_TEST_PAIRS, Dataset
 from alpine_core.data.paths import Ints, Paths
+from alpine_core.data.rules import pair_fault, path_fault
 from alpine_core.errors import InputError, require
-from alpine_core.graphs import Graph, read_graph
+from alpine_core.files import write_whole
+from alpine_core.graphs import Graph
+from alpine_core.graphs.reading import as_graph
 
 GRAPH_FILE, TEST_FILE = "path_graph.graphml", "test.txt"
 MAX_FILE_BYTES = 300_000_000
@@ -63,21 +68,14 @@ def read_paths(file: str | Path, graph: Graph) -> Paths:
             raise InputError(
                 f"{file}: line {number} is not `source target source … target`; is it cut short?"
             )
-        if path.count(row[1]) > 1:
-            raise InputError(f"{file}: line {number}: the path goes on after it reaches its target")
         nodes.extend(path)
         lengths.append(len(path))
         lines.append(number)
         if len(nodes) > MAX_PATH_NODES:
             raise InputError(f"{file}: the paths have more nodes in all than the limit of {MAX_PATH_NODES:,}")
     paths = Paths(np.array(nodes), np.array(lengths))
-    fine = graph.adjacency[paths.nodes[:-1], paths.nodes[1:]]
-    fine[paths.starts[1:] - 1] = True
-    if not fine.all():
-        place = fine.argmin()
-        tail, head = (graph.labels[node] for node in paths.nodes[place : place + 2])
-        line = lines[int(np.searchsorted(paths.starts, place, side="right")) - 1]
-        raise InputError(f"{file}: line {line}: the graph has no edge from {tail!r} to {head!r}")
+    if fault := path_fault(graph, paths):
+        raise InputError(f"{file}: line {lines[fault[0]]}: {fault[1]}")
     return paths
 
 
@@ -92,22 +90,19 @@ def read_pairs(file: str | Path, graph: Graph) -> list[tuple[str, str]]:
     return [(graph.labels[s], graph.labels[t]) for _, s, t in _pairs(file, graph, MAX_TEST_PAIRS)]
 
 
-def read_dataset(graph: Graph, train_paths: str | Path, test_pairs: str | Path) -> Dataset:
-    """A data set from two files. A test pair must be joined by a path, and must not be trained on."""
+def read_dataset(graph: Any, train_paths: str | Path, test_pairs: str | Path) -> Dataset:
+    """A data set from two files, for a `Graph` or anything that `read_graph` takes."""
+    graph = as_graph(graph)
     paths = read_paths(train_paths, graph)
-    trained = np.zeros_like(graph.adjacency)
-    trained[paths.sources, paths.targets] = True
-    pairs = set()
+    lines: dict[tuple[int, int], int] = {}  # where each pair first stands
     for number, source, target in _pairs(test_pairs, graph, MAX_PATHS):
-        pair = f"{test_pairs}: line {number}: the test pair {graph.labels[source]!r} {graph.labels[target]!r}"
-        require(source != target, f"{pair} has the same source and target")
-        require(graph.reachability[target, source], f"{pair} is not joined by any path")
-        require(not trained[source, target], f"{pair} is also in training")
-        pairs.add((source, target))
+        lines.setdefault((source, target), number)
         require(
-            len(pairs) <= MAX_TEST_PAIRS, f"{test_pairs}: more pairs than the limit of {MAX_TEST_PAIRS:,}"
+            len(lines) <= MAX_TEST_PAIRS, f"{test_pairs}: more pairs than the limit of {MAX_TEST_PAIRS:,}"
         )
-    return Dataset(graph, paths, np.array(sorted(pairs), np.int16))
+    if fault := pair_fault(graph, paths, np.array(list(lines))):
+        raise InputError(f"{test_pairs}: line {list(lines.values())[fault[0]]}: {fault[1]}")
+    return Dataset._unchecked(graph, paths, np.array(sorted(lines), np.int16))
 
 
 def folder_files(folder: str | Path) -> tuple[Path, Path]:
@@ -124,7 +119,7 @@ def folder_files(folder: str | Path) -> tuple[Path, Path]:
 
 def read_folder(folder: str | Path) -> Dataset:
     """A folder made by the authors' code: path_graph.graphml, one train*.txt, and test.txt."""
-    return read_dataset(read_graph(Path(folder) / GRAPH_FILE).graph, *folder_files(folder))
+    return read_dataset(Path(folder) / GRAPH_FILE, *folder_files(folder))
 
 
 def _text_lines(rows: Iterable[Iterable[int] | Ints], graph: Graph) -> Iterator[str]:
@@ -148,11 +143,11 @@ def write_folder(dataset: Dataset, folder: str | Path) -> None:
     folder, graph = Path(folder), dataset.graph
     texts = {"train.txt": path_lines(dataset.paths, graph), TEST_FILE: _text_lines(dataset.test_pairs, graph)}
     require(not folder.exists() or not any(folder.iterdir()), f"{folder}: the folder is not empty")
-    folder.mkdir(parents=True, exist_ok=True)
-    nx.write_graphml(graph.to_networkx(), folder / GRAPH_FILE)
+    graphml = io.BytesIO()
+    nx.write_graphml(graph.to_networkx(), graphml)
+    write_whole(folder / GRAPH_FILE, graphml.getvalue())
     for name, lines in texts.items():
-        with (folder / name).open("w", encoding="utf-8") as file:
-            file.writelines(lines)
+        write_whole(folder / name, "".join(lines).encode())
 
 
 def _quoted(name: str) -> str:

@@ -1,9 +1,10 @@
 """Paths for pairs that a person names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from alpine_core.data import Split
 from alpine_core.errors import require
@@ -32,7 +33,11 @@ def plan(
     temperature: float = 1.0,
 ) -> list[Plan]:
     """Sample and judge one path for each (source, target), given as labels."""
-    require(seed >= 0, f"the seed must be 0 or more, not {seed}")
+    require(np.iterable(pairs), f"expected pairs (source, target), not a {type(pairs).__name__}")
+    pairs = list(pairs.itertuples(index=False) if isinstance(pairs, pd.DataFrame) else pairs)
+    for pair in pairs:
+        two = isinstance(pair, Sequence | np.ndarray) and not isinstance(pair, str | bytes) and len(pair) == 2
+        require(two, f"expected a list of pairs (source, target), and {pair!r} is not a pair")
     graph, labels = split.graph, split.graph.labels
     numbers = np.array([(graph.index(s), graph.index(t)) for s, t in pairs], int).reshape(-1, 2)
     answers, verdicts = attempt(planner, split, numbers, stream(seed, "plan"), temperature)

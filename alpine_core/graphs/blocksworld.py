@@ -6,6 +6,7 @@ from string import ascii_lowercase
 
 import numpy as np
 
+from alpine_core.arguments import whole
 from alpine_core.errors import require
 from alpine_core.graphs.graph import Graph
 
@@ -41,6 +42,7 @@ def blocksworld(blocks: int = 4) -> Graph:
     the paper, the single towers come first, starting with "abcd", and the last state has every block on the
     table. The paper leaves the rest of the order open; ours is by number of stacks, then alphabetical.
     """
+    blocks = whole("blocks", blocks)
     require(2 <= blocks <= MAX_BLOCKS, f"Blocksworld takes 2 to {MAX_BLOCKS} blocks, not {blocks}")
     number = {state: i for i, state in enumerate(_states(blocks))}
     adjacency = np.zeros((len(number), len(number)), bool)

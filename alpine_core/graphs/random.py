@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from alpine_core.arguments import real, truth, whole
 from alpine_core.errors import require
 from alpine_core.graphs.graph import Graph, require_size
 
@@ -14,13 +15,14 @@ def random_dag(nodes: int, edge_prob: float = EDGE_PROB, seed: int = 0, shuffled
 
     With `shuffled`, the same graph has its labels dealt at random, so that they say nothing of the order.
     """
+    nodes, edge_prob, seed = whole("nodes", nodes), real("edge_prob", edge_prob), whole("seed", seed)
     require(nodes >= 2, f"a graph needs at least 2 nodes, not {nodes}")
     require(0 <= edge_prob <= 1, f"the edge probability must be between 0 and 1, not {edge_prob:g}")
     require(seed >= 0, f"the seed must be 0 or more, not {seed}")
     require_size(nodes)
     rng = np.random.default_rng(seed)
     adjacency = np.triu(rng.random((nodes, nodes), np.float32) < edge_prob, 1)
-    if shuffled:
+    if truth("shuffled", shuffled):
         order = rng.permutation(nodes)
         adjacency = adjacency[np.ix_(order, order)]
     return Graph(tuple(map(str, range(nodes))), adjacency)

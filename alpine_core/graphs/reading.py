@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import webencodings
 
+from alpine_core.arguments import truth
 from alpine_core.errors import InputError, require
 from alpine_core.graphs.graph import Graph, require_size
 from alpine_core.graphs.listing import Listing, counted, shown
@@ -39,7 +39,7 @@ class GraphReading:
 
 
 def read_graph(
-    source: str | os.PathLike[str] | nx.Graph[Any] | pd.DataFrame | Graph,
+    source: str | os.PathLike[str] | nx.Graph[Any] | pd.DataFrame | Graph | GraphReading,
     *,
     directed: bool | None = None,
     header: bool | None = None,
@@ -65,9 +65,11 @@ def read_graph(
     Raises:
         InputError: the source is unreadable, ambiguous, too large or without edges.
     """
-    directed = _truth("directed", directed, {"1": True, "0": False})
-    header = _truth("header", header, {})  # to pandas, header=0 means that there is one
+    require(str(header) not in ("0", "1"), "header must be True or False: pandas reads a number otherwise")
+    directed = None if directed is None else truth("directed", directed)
+    header = None if header is None else truth("header", header)
     pair = None if columns is None else _pair(columns)
+    source = source.graph if isinstance(source, GraphReading) else source
     if not isinstance(source, str | os.PathLike):
         require((header, delimiter, encoding) == (None,) * 3, "header, delimiter and encoding are for files")
         return _reading(_list_object(source, pair), directed, sort=not isinstance(source, Graph))
@@ -77,10 +79,9 @@ def read_graph(
         raise InputError(f"{os.fspath(source)}: {error}") from None
 
 
-def _truth(name: str, value: object, numbers: dict[str, bool]) -> bool | None:
-    meaning = {"true": True, "false": False, **numbers}.get(str(value).lower())
-    require(value is None or meaning is not None, f"{name} must be True, False or None, not {shown(value)}")
-    return meaning
+def as_graph(source: Any) -> Graph:
+    """`source` if it is a `Graph`, and else what `read_graph` makes of it."""
+    return source if isinstance(source, Graph) else read_graph(source).graph
 
 
 def _pair(columns: Any) -> tuple[str, str]:
@@ -140,6 +141,8 @@ def _bytes(path: Path) -> bytes:
 
 
 def _text(data: bytes, encoding: str) -> str:
+    import webencodings
+
     advice = "if it is uncompressed text, give its --encoding, such as"
     try:
         "".encode(encoding)  # refuses the codecs that are not for text, such as "zip"

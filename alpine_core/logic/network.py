@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from alpine_core.arguments import whole
 from alpine_core.errors import require
 from alpine_core.logic.worlds import Binary, Truth, World
 
@@ -100,7 +101,7 @@ class JoinChainNetwork(nn.Module):
         self.layers = nn.ModuleList(JoinLayer(count, size, key_size, skip) for count in heads)
         self.hidden, self.output = nn.Linear(size, size), nn.Linear(size, 1)
 
-        generator = torch.Generator().manual_seed(seed)
+        generator = torch.Generator().manual_seed(whole("seed", seed))
         for name, weight in self.named_parameters():
             if weight.ndim == 1:
                 nn.init.zeros_(weight)

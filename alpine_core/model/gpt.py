@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from alpine_core.arguments import one_of, settle, whole
 from alpine_core.errors import require
-from alpine_core.model.kernels import ACTIVATIONS, Linear, linear
+from alpine_core.model.kernels import ACTIVATIONS, Linear, fused_attention, linear
 from alpine_core.model.packing import pack
 from alpine_core.model.planner import Cache
 from alpine_core.model.sparse_attention import Links, sparse_attention
@@ -35,6 +36,7 @@ class ModelConfig:
     tied: bool = True
 
     def __post_init__(self) -> None:
+        settle(self, activation=one_of("activation", self.activation, ACTIVATIONS))
         require_shape(self.layers, self.heads, self.width)
 
 
@@ -71,11 +73,12 @@ class Block(nn.Module):
         x: Tensor,  # (batch, length, width), or (rows, width) in a packed batch
         links: Links | None = None,  # of a packed batch
         cache: Cache | None = None,
+        fused: bool = False,  # never form the attention matrix, whose size is the square of the length
     ) -> Tensor:
         """Eq. 4."""
         qkv = self.qkv(self.norm1(x)).unflatten(-1, (3, self.heads, -1))
         if links is None:
-            mixed = self._attend(qkv, cache)
+            mixed = fused_attention(qkv) if fused else self._attend(qkv, cache)
         else:
             mixed = sparse_attention(qkv, links)
             x = x if links.keep is None else x.index_select(0, links.keep)
@@ -110,7 +113,7 @@ class GPT(nn.Module):
             self.blocks = nn.ModuleList(Block(config) for _ in range(config.layers))
             self.norm = nn.LayerNorm(config.width, bias=False)
             self.output = None if config.tied else nn.Embedding(config.nodes + 1, config.width)
-        generator = torch.Generator().manual_seed(seed)
+        generator = torch.Generator().manual_seed(whole("seed", seed))
         for name, weight in self.named_parameters():
             if weight.ndim == 2:
                 residual = name.endswith(("project.weight", "down.weight"))
@@ -127,13 +130,15 @@ class GPT(nn.Module):
         """Eq. 6, before the softmax."""
         return linear(self.norm(hidden), self.output_matrix)
 
-    def hidden(self, tokens: Tensor, start: int = 0, cache: Cache | None = None) -> Tensor:
+    def hidden(
+        self, tokens: Tensor, start: int = 0, cache: Cache | None = None, fused: bool = False
+    ) -> Tensor:
         """Eq. 5, from position `start` on: (batch, length) -> (batch, length, width)."""
         positions = torch.arange(start, start + tokens.shape[1], device=tokens.device)
         positions = positions.clamp(max=self.config.positions - 1)
         x = self.embed(tokens) + self.position(positions)
         for block in self.blocks:
-            x = block(x, cache=cache)
+            x = block(x, cache=cache, fused=fused)
         return x
 
     def forward(self, tokens: Tensor) -> Tensor:
@@ -169,7 +174,7 @@ class GPT(nn.Module):
 
     def padded(self, tokens: Tensor, lengths: Tensor, last: bool = False) -> tuple[Tensor, Tensor]:
         """`packed`, by operations whose shapes do not depend on the data."""
-        states = self.hidden(tokens).flatten(0, 1)
+        states = self.hidden(tokens, fused=True).flatten(0, 1)
         index = torch.arange(len(states), device=tokens.device).view_as(tokens)
         if last:
             return states.index_select(0, index[:, 0] + lengths - 1), index[:, 0] // tokens.shape[1]

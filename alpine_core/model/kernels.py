@@ -1,4 +1,4 @@
-"""Row-wise operations, in the forms that are fastest on a CPU."""
+"""The model's operations, in the forms that are fastest."""
 
 import math
 from collections.abc import Callable
@@ -42,6 +42,14 @@ class Linear(nn.Linear):
     def forward(self, x: Tensor) -> Tensor:
         """See `linear`."""
         return linear(x, self.weight)
+
+
+def fused_attention(qkv: Tensor) -> Tensor:
+    """Causal attention, in memory linear in the length: (batch, length, 3, heads, size) -> (…, width)."""
+    size = qkv.shape[-1]
+    q, k, v = nn.functional.pad(qkv, (0, -size % 8)).permute(2, 0, 3, 1, 4)  # as CUDA's fused kernels need
+    mixed = nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True, scale=size**-0.5)
+    return mixed[..., :size].transpose(1, 2).flatten(2)
 
 
 class _Gelu(torch.autograd.Function):

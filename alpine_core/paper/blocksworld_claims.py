@@ -6,6 +6,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from alpine_core import probes
 from alpine_core.paper import measures
@@ -20,10 +21,13 @@ WIDEST = BLOCKSWORLD_WIDTHS[-1:]
 
 
 def _each(
-    estimate: Callable[[list[Run]], Estimate], *limits: float, widths: Sequence[int] = BLOCKSWORLD_WIDTHS
+    estimate: Callable[[list[Run]], Estimate],
+    low: float = -np.inf,
+    high: float = np.inf,
+    widths: Sequence[int] = BLOCKSWORLD_WIDTHS,
 ) -> Measure:
     return lambda fetch: Finding.of(
-        replace(within(f"width {width}", estimate([*map(fetch, specs[width])]), *limits), reading=reading)
+        replace(within(f"width {width}", estimate([*map(fetch, specs[width])]), low, high), reading=reading)
         for width in widths
         for reading, specs in BLOCKSWORLD_READINGS.items()
         if width in specs
@@ -31,11 +35,11 @@ def _each(
 
 
 def _weights(value: measures.Probe, low: float) -> Measure:
-    def test(fetch: Fetch, reading: str) -> Finding:
-        estimate = partial(probed, value=lambda *of: value(*of, reading), of="its rows")
-        return _each(estimate, low, widths=WIDEST)(fetch)
-
-    return measures.each_reading(test)
+    return measures.each_reading(
+        lambda reading: _each(
+            partial(probed, value=partial(value, reading), of="its rows"), low, widths=WIDEST
+        )
+    )
 
 
 def _narrow_is_slower(fetch: Fetch) -> Finding:
@@ -54,14 +58,11 @@ def _narrow_is_slower(fetch: Fetch) -> Finding:
     return Finding.of(checks)
 
 
-def _rises(gap: str) -> Measure:
-    """`gap` is an expression in the columns of a run's history."""
-    return _each(
-        lambda runs: over([measures.worst_fall(run.history.eval(gap)) for run in runs], "run"), -np.inf, 0.05
-    )
+def _rises(gap: Callable[[pd.DataFrame], pd.Series]) -> Measure:
+    return _each(lambda runs: over([measures.worst_fall(gap(run.history)) for run in runs], "run"), high=0.05)
 
 
-def _dark_columns(run: Run, part: slice, reading: str) -> float:
+def _dark_columns(reading: str, run: Run, part: slice) -> float:
     weights, apart = measures.readings(run)[reading].by_target, ~np.eye(run.graph.nodes, dtype=bool)
     columns = weights[part].mean(axis=0, where=apart[part])
     return probes.auc(columns[TOWERS:], columns[:TOWERS])
@@ -90,7 +91,7 @@ CLAIMS = [
     _in("Attention", "7(c)")(
         "6d", "Almost all attention is on the target", "almost all, at width 120",
         "0.8 or more on the way, as in 5.3b",
-        _each(partial(probed, value=measures.on_the_way, of="1,000 paths"), 0.8, widths=WIDEST),
+        _each(partial(probed, value=measures.on_the_way, of=measures.PATHS), 0.8, widths=WIDEST),
         first=FIRST["6d"], note=_FRESH),
     _in("The moves", "7(b)")(
         "6e", "Wᴹ′ is the adjacency matrix", "almost perfectly aligned, at width 120",
@@ -98,13 +99,14 @@ CLAIMS = [
         _weights(measures.edges_on_top, 0.8), first=FIRST["6e"], note=_FRESH),
     _in("The way to the goal", "7(e)")(
         "6f", "The gap between edges and non-edges grows in training", "it keeps growing, for all models",
-        _RISES, _rises("edge_gap")),
+        _RISES, _rises(lambda history: history["edge_gap"])),
     _in("The way to the goal", "8(b)")(
         "6g", "Wⱽ′ is dark for the towers, which no path passes through", "its first 24 columns are dark",
         "AUC of the other columns' means against theirs 0.8 or more, off the diagonal",
         _weights(_dark_columns, 0.8), first=FIRST["6g"], note=_FRESH),
     _in("The way to the goal", "8(c)")(
         "6h", "The gap between observed and unobserved pairs grows in training",
-        "it keeps growing, for all models", _RISES, _rises("observed_weight - unobserved_weight")),
+        "it keeps growing, for all models", _RISES,
+        _rises(lambda history: history["observed_weight"] - history["unobserved_weight"])),
 ]
 # fmt: on

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alpine_core.evaluation import FEW_PAIRS, Score, over_graphs
+from alpine_core.graphs.listing import counted
 from alpine_core.runs import Run
 
 EVERYTHING = slice(None)
@@ -36,7 +37,7 @@ def over(values: ArrayLike, unit: str, weights: ArrayLike = 1.0) -> Estimate:
     """The mean of one value for each graph or seed, with Student's interval if there are several."""
     mean, low, _ = over_graphs(values, weights)
     count = np.count_nonzero(np.broadcast_to(weights, np.shape(values)))
-    return Estimate(mean, f"{count} {unit}{'s' * (count != 1)}", float(np.nan_to_num(mean - low)))
+    return Estimate(mean, counted(int(count), unit), float(np.nan_to_num(mean - low)))
 
 
 def probed(runs: Sequence[Run], value: Callable[[Run, slice], float], of: str) -> Estimate:

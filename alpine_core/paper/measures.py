@@ -16,8 +16,11 @@ from alpine_core.runs import Run
 USUAL_READING = "with layer norms"
 """The reading of W^M' and W^V' that the first tests were fixed with, and that a run's history records."""
 
-Probe = Callable[[Run, slice, str], float]
-"""(run, part, one of `probes.READINGS`) -> a value."""
+Probe = Callable[[str, Run, slice], float]
+"""(one of `probes.READINGS`, run, part) -> a value."""
+
+PATHS = "1,000 paths"
+"""What `attention` is over."""
 
 _KEPT = 32  # runs: several claims read the same ones
 
@@ -34,11 +37,11 @@ def cosine(run: Run, norms: bool) -> float:
     return probes.additivity(run.model, norms=norms)
 
 
-def each_reading(test: Callable[[Fetch, str], Finding]) -> Measure:
+def each_reading(test: Callable[[str], Measure]) -> Measure:
     """`test` under the usual reading, with what it finds under each."""
 
     def measure(fetch: Fetch) -> Finding:
-        found = {reading: test(fetch, reading) for reading in probes.READINGS}
+        found = {reading: test(reading)(fetch) for reading in probes.READINGS}
         return replace(found[USUAL_READING], probes=found)
 
     return measure
@@ -55,7 +58,7 @@ def on_the_way(run: Run, part: slice) -> float:
     return attention(run, part).by_phase["on the way"]
 
 
-def entries(run: Run, part: slice, reading: str, *kinds: str) -> list[Floats]:
+def entries(reading: str, run: Run, part: slice, *kinds: str) -> list[Floats]:
     """The entries of W^M' or W^V' for each of these `pair_kinds`."""
     found, masks = readings(run)[reading], probes.pair_kinds(run.split, run.spec.ordered)
     return [
@@ -63,9 +66,9 @@ def entries(run: Run, part: slice, reading: str, *kinds: str) -> list[Floats]:
     ]
 
 
-def edges_on_top(run: Run, part: slice, reading: str) -> float:
+def edges_on_top(reading: str, run: Run, part: slice) -> float:
     """The share of edges among the largest entries of W^M', taking as many as there are edges."""
-    return probes.top_share(*entries(run, part, reading, "edge", "non-edge"))
+    return probes.top_share(*entries(reading, run, part, "edge", "non-edge"))
 
 
 def worst_fall(series: pd.Series) -> float:

@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from tqdm import tqdm
 
 from alpine_core.errors import require
 from alpine_core.paper import join_study
 from alpine_core.paper.studies import WITH_WEIGHTS, study_specs
+from alpine_core.progress import progress_bar
 from alpine_core.runs import PUBLISHED, Run, Store, SweepResult, sweep
-from alpine_core.training import choose_device
+from alpine_core.runs.workers import has_card
 
 COLUMNS = ["run", "published", "retrained", "tolerance", "agrees"]
 
@@ -19,11 +19,11 @@ def sweep_study(
     study: str, runs: str | Path | None = None, *, device: str = "auto", **how: Any
 ) -> SweepResult:
     """`sweep` a study, keeping the weights that the book keeps. On a CPU, "all" skips what needs a GPU."""
-    gpu = device == "cuda" or choose_device(device).type == "cuda"
+    gpu = study == "all" and has_card(device, how.get("scheduler"))
     result = sweep(study_specs(study, gpu), runs, keep_weights=WITH_WEIGHTS, device=device, **how)
     for join in join_study.STUDIES if study in ("join", "all") else ():
-        with tqdm(desc="join", unit="network", delay=1, disable=not how.get("progress", True)) as bar:
-            bar.total = join.seeds * len(join.designs)
+        networks, quiet = join.seeds * len(join.designs), not how.get("progress", True)
+        with progress_bar(networks, desc="join", unit="network", delay=1, disable=quiet) as bar:
             join.ensure(Store(runs), lambda *_: bar.update())
         result.tables.append(join.name)
     return result

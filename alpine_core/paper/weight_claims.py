@@ -13,7 +13,7 @@ from alpine_core.paper.checks import Finding, exact, within
 from alpine_core.paper.claim import Claim, Fetch, Measure
 from alpine_core.paper.estimates import EVERYTHING, over, probed
 from alpine_core.paper.first_tests import FIRST
-from alpine_core.paper.measures import Probe, each_reading, entries
+from alpine_core.paper.measures import PATHS, Probe, each_reading, entries
 from alpine_core.paper.results import TABLE_1
 from alpine_core.paper.studies import FIVE_GRAPHS, FRESH, SIZES, dag
 from alpine_core.runs import Run, RunSpec
@@ -29,21 +29,15 @@ def _cases(*sizes: int, fresh: bool = False) -> Cases:
 
 
 def _each(
-    fetch: Fetch, cases: Cases, value: Callable[[Run, slice], float], of: str, *limits: float
-) -> Finding:
-    return Finding.of(
-        within(case, probed([*map(fetch, specs)], value, of), *limits) for case, specs in cases.items()
+    cases: Cases, value: Callable[[Run, slice], float], of: str, low: float, high: float = np.inf
+) -> Measure:
+    return lambda fetch: Finding.of(
+        within(case, probed([*map(fetch, specs)], value, of), low, high) for case, specs in cases.items()
     )
 
 
-def _attention(cases: Cases, value: Callable[[Run, slice], float], low: float) -> Measure:
-    return lambda fetch: _each(fetch, cases, value, "1,000 paths", low)
-
-
-def _weights(cases: Cases, value: Probe, *limits: float) -> Measure:
-    return each_reading(
-        lambda fetch, reading: _each(fetch, cases, lambda *of: value(*of, reading), "its rows", *limits)
-    )
+def _weights(cases: Cases, value: Probe, low: float, high: float = np.inf) -> Measure:
+    return each_reading(lambda reading: _each(cases, partial(value, reading), "its rows", low, high))
 
 
 def _target_lead(run: Run, part: slice) -> float:
@@ -67,20 +61,21 @@ def _table_1(fetch: Fetch) -> Finding:
     return replace(usual, probes={"as printed": test(False), measures.USUAL_READING: usual})
 
 
-def _edge_auc(run: Run, part: slice, reading: str) -> float:
-    return probes.auc(*entries(run, part, reading, "edge", "non-edge"))
+def _edge_auc(reading: str, run: Run, part: slice) -> float:
+    return probes.auc(*entries(reading, run, part, "edge", "non-edge"))
 
 
-def _means(run: Run, part: slice, reading: str, *kinds: str) -> list[float]:
-    return [float(each.mean()) if len(each) else np.nan for each in entries(run, part, reading, *kinds)]
+def _means(reading: str, run: Run, part: slice, *kinds: str) -> list[float]:
+    return [float(each.mean()) if len(each) else np.nan for each in entries(reading, run, part, *kinds)]
 
 
-def _above(kind: str) -> Probe:
-    return lambda *of: np.subtract(*_means(*of, "observed", kind))
+def _gap(high: str, low: str, reading: str, run: Run, part: slice) -> float:
+    first, second = _means(reading, run, part, high, low)
+    return first - second
 
 
-def _unobserved_share(run: Run, part: slice, reading: str) -> float:
-    return measures.share_of_lead(*_means(run, part, reading, "unobserved", "unreachable", "observed"))
+def _unobserved_share(reading: str, run: Run, part: slice) -> float:
+    return measures.share_of_lead(*_means(reading, run, part, "unobserved", "unreachable", "observed"))
 
 
 def _gap_rises(fetch: Fetch) -> Finding:
@@ -92,8 +87,8 @@ def _gap_rises(fetch: Fetch) -> Finding:
     )
 
 
-def _gap_falls_with_size(fetch: Fetch, reading: str) -> Finding:
-    gaps = {n: np.subtract(*_means(fetch(dag(n)), EVERYTHING, reading, "edge", "non-edge")) for n in SIZES}
+def _gap_falls_with_size(reading: str, fetch: Fetch) -> Finding:
+    gaps = {n: _gap("edge", "non-edge", reading, fetch(dag(n)), EVERYTHING) for n in SIZES}
     return Finding.of(
         exact(f"{a} to {b} nodes", f"{gaps[a]:.2f} to {gaps[b]:.2f}", gaps[b] <= gaps[a] - 0.01, "1 run each")
         for a, b in pairwise(SIZES)
@@ -117,10 +112,10 @@ _CONFIRMED = _cases(100, 200, fresh=True)
 # fmt: off
 CLAIMS = [
     _looks("5.3a", "Attention favours the target", "concentrated on the second token",
-           "it gets 0.1 more than any other position", _attention(_cases(*SIZES), _target_lead, 0.1)),
+           "it gets 0.1 more than any other position", _each(_cases(*SIZES), _target_lead, PATHS, 0.1)),
     _looks("5.3b", "Almost all attention is on the target", "especially at 100 and 200 nodes",
            "0.8 or more on the way; Section 4, whose assumption this checks, leaves out the arrival",
-           _attention(_CONFIRMED, measures.on_the_way, 0.8), first=FIRST["5.3b"]),
+           _each(_CONFIRMED, measures.on_the_way, PATHS, 0.8), first=FIRST["5.3b"]),
     _edges("5.4a", "The feed-forward layer is close to additive",
            f"cosines of {', '.join(f'{value:.3f}' for value in TABLE_1.values())} at 100 to 500 nodes",
            "no cosine is over 0.05 below the paper's", _table_1, learned=False, first=FIRST["5.4a"],
@@ -136,14 +131,15 @@ CLAIMS = [
            "until convergence, at all five sizes",
            "it ends above 0.1, and its worst fall is at most 0.05 of that last value", _gap_rises),
     _edges("5.4e", "The gap is larger on smaller graphs", "higher with fewer nodes",
-           "each size is 0.01 or more below the one before", each_reading(_gap_falls_with_size)),
+           "each size is 0.01 or more below the one before",
+           each_reading(lambda reading: partial(_gap_falls_with_size, reading))),
     _reach("5.5a", "Wⱽ′ is higher on observed pairs than on unreachable ones",
            "a higher mean, at 100 and 200 nodes", "the difference of the means is above 0",
-           _weights(_CONFIRMED, _above("unreachable"), 0), first=FIRST["5.5a"]),
+           _weights(_CONFIRMED, partial(_gap, "observed", "unreachable"), 0), first=FIRST["5.5a"]),
     _reach("5.5b", "Wⱽ′ holds the observed reachability, and not the true one",
            "learned quite well, going by the mean weights",
            "the mean on observed pairs, less that on reachable but unobserved ones, is above 0",
-           _weights(_CONFIRMED, _above("unobserved"), 0), first=FIRST["5.5b"],
+           _weights(_CONFIRMED, partial(_gap, "observed", "unobserved"), 0), first=FIRST["5.5b"],
            note="The paper speaks of means. Single entries overlap widely, as the first test shows."),
     _reach("5.5c", "Reachable but unobserved pairs look unreachable", "almost the same mean weight",
            "on a scale from unreachable (0) to observed (1), their mean is within 0.25 of 0",

@@ -72,7 +72,7 @@ def additive_fit(model: Planner, graph: Graph) -> Reading:
     require(n <= MAX_NODES, f"the additive fit takes up to {MAX_NODES:,} nodes, not {n:,}")
     states = stream(0, "fit").permutation(every_pair(graph))
     turns = [pd.Series(side).groupby(side).cumcount() for side in states.T]
-    states = states[np.minimum(*turns) < STATES_A_ROW]
+    states = states[np.min(turns, axis=0) < STATES_A_ROW]
     rows = (states + np.array([0, n])).ravel()  # of the two tables, stacked
     design = sparse.csr_array(
         (np.ones(len(rows)), rows, np.arange(0, len(rows) + 1, 2)), (len(states), 2 * n)

@@ -1,6 +1,7 @@
 """The test pairs that a run cannot plan, or that the theory says it cannot."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from alpine_core.data import DEGREES, Paths, repair_paths
 from alpine_core.data.paths import Ints
 from alpine_core.evaluation import VERDICTS, attempt
 from alpine_core.evaluation.judge import VALID
-from alpine_core.runs import Run
+from alpine_core.runs import Run, open_run
 from alpine_core.seeds import stream
 
 TRIES = 20
@@ -35,8 +36,9 @@ class Failures:
     tried: int
 
 
-def find_failures(run: Run, limit: int = MAX_PAIRS) -> Failures:
+def find_failures(run: Run | str | Path, limit: int = MAX_PAIRS) -> Failures:
     """Try each test pair `TRIES` times. Of more than `limit` hard pairs, or easy ones, a random sample."""
+    run = open_run(run)
     split, graph = run.split, run.graph
     rng = stream(run.settings["seed"], "failures")
     hard = split.degree.T[tuple(split.test_pairs.T)] >= 2

@@ -180,10 +180,4 @@ def repairs_figure(run: Run, failures: Failures, rows: int) -> Figure:
             f" For {tested.sum():,}, marked, no other start was found than a test pair's own source: such a "
             "pair must then leave the test."
         )
-    longer = np.count_nonzero(paths.lengths - 1 > run.graph.distance[paths.targets, paths.sources])
-    if longer and not run.graph.acyclic:
-        caption += (
-            f" To spare test pairs, {longer:,} take a detour, which can teach a model to wander; "
-            "repair_paths(…, detours=False) gives up test pairs instead."
-        )
     return viz.table(table.head(rows)), caption

@@ -1,5 +1,6 @@
 """One self-contained HTML page about one run."""
 
+import shlex
 from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,17 +16,13 @@ from alpine_core.model import GPT
 from alpine_core.report import figures
 from alpine_core.report.failures import Failures, find_failures
 from alpine_core.report.playground import blocks_playground, playground
-from alpine_core.runs import Run
+from alpine_core.runs import Run, open_run
 
 ROWS = 500
 """Of a table."""
 
 _START = '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="generator" content="alpine-core">'
-_RETRAIN = """from alpine_core import open_run, train
-from alpine_core.data import add_paths, repair_paths
-
-run = open_run({folder!r})
-repaired = train(add_paths(run.dataset, repair_paths(run.split)){settings})"""
+_REPAIRS = "repair-paths.txt"
 
 
 @dataclass(frozen=True)
@@ -36,8 +33,8 @@ class _Section:
     parts: list[viz.Embedded | str]
 
 
-def write_report(run: Run, file: str | Path) -> Path:
-    """Write a page about `run` that opens with no network, server or kernel, and return its path.
+def write_report(run: Run | str | Path, file: str | Path) -> Path:
+    """Write a page about a run, or the run in a folder, that needs no network. Returns its path.
 
     It holds accuracy by degree beside the baselines, the kinds of error, the playground, attention, W^M',
     W^V', the pairs that the model cannot plan, and their repair paths. A part that does not apply to the
@@ -46,7 +43,7 @@ def write_report(run: Run, file: str | Path) -> Path:
     Raises:
         InputError: `file` exists, and is neither empty nor an earlier report.
     """
-    file = Path(file)
+    run, file = open_run(run), Path(file)
     if file.exists():
         require(file.is_file(), f"{file}: not a file; name one, such as report.html")
         with file.open("rb") as earlier:
@@ -161,19 +158,15 @@ def _repairs(run: Run, failures: Failures) -> list[viz.Embedded | str]:
         return [table]
     try:
         content = b64encode("".join(path_lines(failures.repairs, run.graph)).encode()).decode()
-        download = (
-            f'<p><a download="repair-paths.txt" href="data:text/plain;charset=utf-8;base64,{content}">'
-            "Download the paths</a>, in the format of <code>--train-paths</code>.</p>"
-        )
     except InputError as error:
-        download = _left_out(f"a file of these paths, since {error}")
-    spec = run.spec
-    now = vars(spec) | {"recipe": spec.full_recipe.name, "steps": spec.full_recipe.steps}
-    names = ("model", "layers", "heads", "width", "recipe", "steps", "seed")
-    settings = "".join(f", {name}={now[name]!r}" for name in names if now[name] != getattr(type(spec), name))
-    code = _RETRAIN.format(folder=f"runs/{run.folder.name}", settings=settings)
+        return [table, _left_out(f"a file of these paths, since {error}")]
+    download = (
+        f'<p><a download="{_REPAIRS}" href="data:text/plain;charset=utf-8;base64,{content}">Download the '
+        "paths</a>. In the folder where you save them, this trains the model anew with them added:</p>"
+    )
+    command = shlex.join(["alpine-core", "repair", str(run.folder.resolve()), _REPAIRS])
     advice = (
         "A lower degree puts the first step into the data; it does not promise that the model learns it. A "
-        "pair of degree 0 or 1 has that step already, so it gets no path. To train with the paths:"
+        "pair of degree 0 or 1 has that step already, so it gets no path."
     )
-    return [table, download, _text(advice), f"<pre><code>{escape(code)}</code></pre>"]
+    return [table, download, f"<pre><code>{escape(command)}</code></pre>", _text(advice)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,12 @@ from alpine_core.data import Split
 from alpine_core.errors import require
 from alpine_core.model import GPT
 from alpine_core.probes import additive_fit
-from alpine_core.runs import Run
+from alpine_core.runs import Run, open_run
 
 MAX_WEIGHTS = 5_000_000
 """Each takes five bytes of a page, and a multiplication for every token."""
 
-Runs = Run | Mapping[Any, Run]
+Runs = Run | str | Path | Mapping[Any, Run | str | Path]
 
 
 def playground(runs: Runs, *, label: str = "Run", first: object = None) -> viz.Drawing:
@@ -25,7 +26,7 @@ def playground(runs: Runs, *, label: str = "Run", first: object = None) -> viz.D
     Each logit is shown as the two parts of its `additive_fit`, and the remainder.
 
     Args:
-        runs: a run, or runs by name; the page loads each when the reader's slider reaches it.
+        runs: a run or its folder, or several by name; the page loads each when the slider reaches it.
         label: the name of that slider.
         first: the name of the run to open with; by default the first.
 
@@ -49,7 +50,8 @@ def portable(model: GPT) -> dict[str, Any]:
 
 
 def _named(runs: Runs) -> dict[str, Run]:
-    return {"": runs} if isinstance(runs, Run) else {str(name): run for name, run in runs.items()}
+    named = runs if isinstance(runs, Mapping) else {"": runs}
+    return {str(name): open_run(run) for name, run in named.items()}
 
 
 def _player(component: str, runs: Runs, label: str, first: object) -> viz.Drawing:

@@ -1,9 +1,20 @@
 """Runs: what makes one, where it is kept, and how many are made at once."""
 
-from alpine_core.runs.api import PUBLISHED, get_run, train
+from alpine_core.runs.api import PUBLISHED, get_run, repair, train
 from alpine_core.runs.record import Run, open_run
 from alpine_core.runs.spec import RunSpec
 from alpine_core.runs.store import Store
 from alpine_core.runs.sweep import SweepResult, sweep
 
-__all__ = ["PUBLISHED", "Run", "RunSpec", "Store", "SweepResult", "get_run", "open_run", "sweep", "train"]
+__all__ = [
+    "PUBLISHED",
+    "Run",
+    "RunSpec",
+    "Store",
+    "SweepResult",
+    "get_run",
+    "open_run",
+    "repair",
+    "sweep",
+    "train",
+]

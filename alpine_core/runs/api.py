@@ -2,22 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
-from alpine_core.data import Dataset, read_folder
+from alpine_core.data import Dataset, Paths, add_paths, read_folder
+from alpine_core.data.text import read_paths
+from alpine_core.errors import require
 from alpine_core.graphs import read_graph
+from alpine_core.progress import progress_bar
 from alpine_core.runs.execute import Progress, execute
 from alpine_core.runs.provenance import CHECKOUT
-from alpine_core.runs.record import Run
+from alpine_core.runs.record import Run, open_run
 from alpine_core.runs.spec import RunSpec
 from alpine_core.runs.store import Store
 from alpine_core.training import choose_device
 
 PUBLISHED = Store(CHECKOUT / "book" / "results")
 """The runs behind the book's figures. An installed package has none."""
+
+_SETTINGS = [field.name for field in fields(RunSpec)]
+_READING = ["directed", "header", "columns", "delimiter", "encoding"]
 
 
 def get_run(
@@ -37,6 +42,7 @@ def get_run(
         progress: True for a bar on standard error, or a `Progress` function.
         published: False ignores the book's runs.
     """
+    require(isinstance(spec, RunSpec), f"expected a RunSpec, not {type(spec).__name__}")
     choose_device(device)
     store = Store(runs)
     run = store.find(spec, weights) or (PUBLISHED.find(spec, weights) if published else None)
@@ -59,15 +65,34 @@ def train(
     Args:
         graph: a file, a networkx graph, a DataFrame of edges, a `Graph`, a `Dataset`, or a folder made by
             the authors' code. Leave it out for `nodes=` or `blocks=`.
-        settings: any field of `RunSpec`, such as `nodes=100`, `recipe="paper"` or `layers=2`.
+        settings: any field of `RunSpec`, such as `nodes=100`, `recipe="paper"` or `layers=2`; and any option
+            of `read_graph`, such as `directed=False`.
     """
+    how = {name: settings.pop(name) for name in _READING if name in settings}
+    for name in settings:
+        require(name in _SETTINGS, f"unknown setting {name!r}: choose from {', '.join(_SETTINGS + _READING)}")
     if isinstance(graph, str | Path) and Path(graph).is_dir():
         graph = read_folder(graph)
-    if isinstance(graph, Dataset):
-        settings["dataset"] = graph
-    elif graph is not None:
-        settings["graph"] = read_graph(graph).graph
+    if graph is None or isinstance(graph, Dataset):
+        require(not how, f"{', '.join(how)}: this applies only to a graph that is read, as from a file")
+        settings.setdefault("dataset", graph)
+    else:
+        settings["graph"] = read_graph(graph, **how).graph
     return get_run(RunSpec(**settings), runs=runs, device=device, progress=progress, published=False)
+
+
+def repair(run: Run | str | Path, paths: Paths | str | Path, **how: Any) -> Run:
+    """Train the model of `run` anew, on its data with `paths` added by `add_paths`.
+
+    Args:
+        run: a run, or its folder.
+        paths: the paths, or a file of them such as a report offers.
+        how: `runs`, `device` and `progress`, as for `train`.
+    """
+    run = open_run(run)
+    more = paths if isinstance(paths, Paths) else read_paths(paths, run.graph)
+    kept = {name: getattr(run.spec, name) for name in ("model", "layers", "heads", "width", "recipe", "seed")}
+    return train(add_paths(run.dataset, more), **kept, **how)
 
 
 @contextmanager
@@ -75,11 +100,11 @@ def _reporter(progress: Progress | bool) -> Iterator[Progress | None]:
     if not isinstance(progress, bool):
         yield progress
         return
-    bars: list[tqdm[Any]] = []
+    bars: list[Any] = []
 
     def report(done: int, total: int) -> None:
         if not bars:  # not sooner: an error in the data should be the only line printed
-            bars.append(tqdm(desc="training", total=total, initial=done - 1, unit="step", leave=False))
+            bars.append(progress_bar(total, desc="training", initial=done - 1, unit="step", leave=False))
         bars[0].update()
 
     try:

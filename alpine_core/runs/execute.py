@@ -12,6 +12,7 @@ from alpine_core.runs.provenance import provenance
 from alpine_core.runs.record import Files, encode
 from alpine_core.runs.spec import RunSpec
 from alpine_core.training import choose_device, make_trainer
+from alpine_core.training.devices import gpu_memory_advice
 
 CHECKPOINT_SECONDS = 15.0
 
@@ -19,6 +20,7 @@ Progress = Callable[[int, int], None]
 """Called with (steps done, steps in all) after each step. An exception from it stops the run."""
 
 
+@gpu_memory_advice()
 def execute(
     spec: RunSpec,
     device: str = "auto",

@@ -13,6 +13,7 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -84,15 +85,20 @@ def _checksum(manifest: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
 
 
-def open_run(folder: str | Path) -> Run:
+def open_run(folder: str | Path | Run) -> Run:
     """Read the run in `folder`. One that is damaged, or from a newer format, is refused by name."""
-    folder = Path(folder)
+    if isinstance(folder, Run):
+        return folder
+    require(
+        isinstance(folder, str | os.PathLike), f"expected a run or its folder, not {type(folder).__name__}"
+    )
+    folder = Path(folder).expanduser()
     require(folder.is_dir(), f"{folder}: no such run folder")
+    for inner in [] if (folder / MANIFEST).exists() else sorted(folder.glob(f"*/{MANIFEST}"))[:1]:
+        raise InputError(f"{folder}: this is a store of runs; name one of them, such as {inner.parent}")
 
     def damaged(cause: str) -> InputError:
-        return InputError(
-            f"{folder}: not a whole run: {cause}; if it is a damaged one, delete it to train it again"
-        )
+        return InputError(f"{folder}: not a whole run: {cause}")
 
     def read(name: str) -> bytes:
         if not (folder / name).is_file():
@@ -145,7 +151,7 @@ class Run:
         dataset = None
         if "dataset" in self.settings:
             data = self._arrays(DATA)
-            dataset = Dataset(
+            dataset = Dataset._unchecked(
                 self.graph, Paths(data["path_nodes"], data["path_lengths"]), self.split.test_pairs
             )
         return RunSpec.from_settings(self.settings, self.graph, dataset)

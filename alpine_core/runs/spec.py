@@ -10,13 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from alpine_core.arguments import one_of, settle
 from alpine_core.data import Dataset, make_dataset
 from alpine_core.data.dataset import REVISION
+from alpine_core.data.samplers import SAMPLERS
 from alpine_core.errors import require
 from alpine_core.graphs import Graph
 from alpine_core.graphs.random import EDGE_PROB
+from alpine_core.graphs.reading import as_graph
 from alpine_core.graphs.source import GraphSource
 from alpine_core.model.gpt import require_shape
+from alpine_core.runs.migration import stored_recipe
 from alpine_core.training import MODELS, RECIPES, Recipe
 from alpine_core.training.models import paired
 
@@ -35,7 +39,7 @@ class RunSpec:
         edge_prob: its edge probability; 0.1 by default.
         shuffled: whether its labels are dealt at random.
         blocks: Blocksworld with this many blocks. The data then defaults to Section 6's protocol.
-        graph: any `Graph`.
+        graph: a `Graph`, or anything that `read_graph` takes.
         dataset: a graph with its own training paths and test pairs.
         train_fraction: with `paths` and `sampler`, see `make_dataset`; 0.5 by default.
         model: a key of `MODELS`.
@@ -64,20 +68,26 @@ class RunSpec:
     revision: int = REVISION
 
     def __post_init__(self) -> None:
+        settle(
+            self,
+            graph=None if self.graph is None else as_graph(self.graph),
+            model=one_of("model", self.model, MODELS),
+            recipe=self.recipe if isinstance(self.recipe, Recipe) else one_of("recipe", self.recipe, RECIPES),
+            sampler=None if self.sampler is None else one_of("sampler", self.sampler, SAMPLERS),
+        )
+        require(
+            isinstance(self.dataset, Dataset | None), f"expected a Dataset, not {type(self.dataset).__name__}"
+        )
         require(not (self.graph and self.dataset), "give a graph or a data set, not both")
+        require(self.dataset is None or len(self.dataset.test_pairs), "the data set has no test pairs")
         require(
             self.dataset is None or (self.train_fraction, self.paths, self.sampler) == (None, None, None),
             "--train-fraction, --paths and --sampler do not apply to training paths that you supply",
         )
-        require(self.model in MODELS, f"unknown model {self.model!r}: choose from {', '.join(MODELS)}")
-        require(
-            isinstance(self.recipe, Recipe) or self.recipe in RECIPES,
-            f"unknown recipe {self.recipe!r}: choose from {', '.join(RECIPES)}",
-        )
         require(0 <= self.seed < 2**63, f"the seed must be from 0 to 2^63 - 1, not {self.seed}")
         require_shape(self.layers, self.heads, self.width)
-        for name, value in zip(("model", "recipe"), paired(self.model, self.recipe), strict=True):
-            object.__setattr__(self, name, value)
+        model, recipe = paired(self.model, self.recipe)
+        settle(self, model=model, recipe=recipe)
         require(
             self.model == "gpt" or (self.layers, self.heads, self.width) == (1, 1, RunSpec.width),
             f"--layers, --heads and --width shape a GPT, not the {self.model} planner",
@@ -120,16 +130,14 @@ class RunSpec:
             "steps": None,
         }
         settings = defaults | {k: v for k, v in settings.items() if v is not None and v is not False}
-        settings |= {key: float(settings[key]) for key in ("edge_prob", "train_fraction") if key in settings}
-        return json.loads(json.dumps(settings, sort_keys=True, default=lambda number: number.item()))
+        return json.loads(json.dumps(settings, sort_keys=True))
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any], graph: Graph, dataset: Dataset | None) -> RunSpec:
         """The spec that has these `settings`, given the data that their digests stand for."""
-        recipe: dict[str, Any] = {"steps": None, "batch": None, **settings["recipe"]}
-        recipe["betas"] = tuple(recipe["betas"])
         given: dict[str, Any] = {
-            "recipe": Recipe(**recipe),
+            "recipe": stored_recipe(settings["recipe"]),
+            "shuffled": bool(settings.get("shuffled")),
             "graph": graph if "graph" in settings else None,
             "dataset": dataset,
         }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from alpine_core.errors import require
+from alpine_core.errors import InputError, require
 from alpine_core.files import write_durably
 from alpine_core.runs.record import Files, Run, open_run
 from alpine_core.runs.spec import RunSpec
@@ -30,7 +30,10 @@ class Store:
         folder = self.root / spec.name
         if not folder.exists():
             return None
-        run = open_run(folder)
+        try:
+            run = open_run(folder)
+        except InputError as error:
+            raise InputError(f"{error}; to train this run again, move that folder out of the store") from None
         require(
             run.settings == spec.settings, f"{folder}: holds another run than its name says; move it away"
         )

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from tqdm import tqdm
-
 from alpine_core.errors import InputError, require
+from alpine_core.progress import progress_bar
 from alpine_core.runs.spec import RunSpec
 from alpine_core.runs.store import Store
 from alpine_core.runs.workers import cluster_workers, local_workers
@@ -64,7 +63,7 @@ def sweep(
     total = sum(map(effort, missing))
     with (
         pool as (slots, make),
-        tqdm(total=total, bar_format=layout, smoothing=0, disable=not progress) as bar,
+        progress_bar(total, bar_format=layout, smoothing=0, disable=not progress) as bar,
     ):
 
         def train(spec: RunSpec) -> None:

@@ -5,11 +5,10 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -42,16 +41,16 @@ def _start_worker(lifeline: Connection) -> None:
 
 @contextmanager
 def local_workers(workers: int | None, device: str) -> Iterator[tuple[int, Make]]:
-    """Processes on this machine: (how many, how to use one)."""
-    on_gpu = choose_device(device).type == "cuda"
-    context = multiprocessing.get_context("spawn")
-    lifeline, held = context.Pipe(duplex=False)
+    """Processes on this machine: (how many, how to use one). loky's do not run the caller's script again."""
+    from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+    lifeline, held = multiprocessing.Pipe(duplex=False)
     pools: dict[int, ProcessPoolExecutor] = {}  # one each, since a killed process breaks its whole pool
 
     def make(spec: RunSpec, weights: bool, checkpoint: Path) -> Files:
         thread = threading.get_ident()
         if thread not in pools:
-            pools[thread] = ProcessPoolExecutor(1, context, _start_worker, (lifeline,))
+            pools[thread] = ProcessPoolExecutor(1, initializer=_start_worker, initargs=(lifeline,))
         try:
             return pools[thread].submit(execute, spec, device, weights, checkpoint).result()
         except BrokenProcessPool:
@@ -59,7 +58,7 @@ def local_workers(workers: int | None, device: str) -> Iterator[tuple[int, Make]
             raise RuntimeError("its process was killed, perhaps for want of memory") from None
 
     with lifeline, held:
-        yield workers or (GPU_WORKERS if on_gpu else torch.get_num_threads()), make
+        yield workers or (GPU_WORKERS if has_card(device) else torch.get_num_threads()), make
 
 
 def _execute_remotely(spec: RunSpec, device: str, weights: bool) -> Files:
@@ -69,22 +68,33 @@ def _execute_remotely(spec: RunSpec, device: str, weights: bool) -> Files:
         return execute(spec, device, weights, checkpoint)
 
 
-@contextmanager
-def cluster_workers(scheduler: str, workers: int | None, device: str) -> Iterator[tuple[int, Make]]:
-    """The workers of a Dask scheduler: (how many, how to use one)."""
+def _client(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask: install alpine-core with its [cluster] extra") from None
     try:
-        client = Client(scheduler, timeout="10s", set_as_default=False)
+        return Client(scheduler, timeout="10s", set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+
+
+def has_card(device: str, scheduler: str | None = None) -> bool:
+    """Whether `device` means a GPU: on this machine, or on every worker of a Dask scheduler."""
+    if scheduler is None:
+        return choose_device(device).type == "cuda"
+    with _client(scheduler) as client:
+        return set(client.run(has_card, device).values()) == {True}
+
+
+@contextmanager
+def cluster_workers(scheduler: str, workers: int | None, device: str) -> Iterator[tuple[int, Make]]:
+    """The workers of a Dask scheduler: (how many, how to use one)."""
 
     def make(spec: RunSpec, weights: bool, _: Path) -> Files:
         return client.submit(_execute_remotely, spec, device, weights, key=f"{spec.name}-{weights}").result()
 
-    with client:
+    with _client(scheduler) as client:
         slots = workers or sum(client.nthreads().values())
         require(slots, f"the Dask scheduler at {scheduler} has no workers")
         yield slots, make

@@ -1,5 +1,6 @@
 """The one training loop. It takes any module, and any source of batches with its loss."""
 
+import threading
 from collections.abc import Iterator
 from typing import Any, Protocol
 
@@ -13,6 +14,7 @@ from alpine_core.training.muon import Muon
 from alpine_core.training.recipes import Recipe
 
 _EAGER_STEPS = 3  # CUDA graphs need the optimiser's state, and the libraries' workspaces, to exist first
+_RECORDING = threading.Lock()  # a process can record only one CUDA graph at a time
 
 
 class Objective(Protocol):
@@ -188,7 +190,11 @@ class _Replay:
             return loss
         if self.graph is None:
             self.graph, self.picks = torch.cuda.CUDAGraph(), picks.clone()
-            with torch.cuda.graph(self.graph, stream=self.stream):
+            # Other threads, such as a notebook's other figures, may use the card while this one records.
+            with (
+                _RECORDING,
+                torch.cuda.graph(self.graph, stream=self.stream, capture_error_mode="thread_local"),
+            ):
                 self.loss = self.step(self.picks)
         self.picks.copy_(picks)
         self.graph.replay()

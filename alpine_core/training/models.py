@@ -49,6 +49,10 @@ def paired(model: str, recipe: str | Recipe) -> tuple[str, str | Recipe]:
     if model != "gpt" and recipe == "fast":
         return model, model
     full = RECIPES[recipe] if isinstance(recipe, str) else recipe
+    require(
+        full.objective in OBJECTIVES,
+        f"unknown objective {full.objective!r}: choose from {', '.join(OBJECTIVES)}",
+    )
     trains = full.objective if full.objective in MODELS else "gpt"
     require(
         model in ("gpt", trains), f"the recipe {full.name} does not train the {model} planner: leave it out"

@@ -3,7 +3,15 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from alpine_core.arguments import one_of, real, settle
 from alpine_core.errors import require
+from alpine_core.model.kernels import ACTIVATIONS
+
+SCHEDULES = ("linear", "cosine", "constant")
+ABOVE_ZERO = ("batch", "matrix_rate", "orthogonal_steps", "clip", "positions", "later_rate", "states")
+SHARES = ("warmup", "supervised")
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,23 @@ class Recipe:
     extras: bool | None = None
 
     def __post_init__(self) -> None:
-        require(self.steps is None or self.steps >= 0, f"the steps must be 0 or more, not {self.steps}")
+        require(np.shape(self.betas) == (2,), f"betas must be two numbers, not {self.betas!r}")
+        settle(
+            self,
+            betas=tuple(real("each of betas", beta) for beta in self.betas),
+            schedule=one_of("schedule", self.schedule, SCHEDULES),
+            activation=one_of("activation", self.activation, ACTIVATIONS),
+        )
+        if self.optimiser is not None:
+            require(str(self.optimiser).lower() != "muon", "for Muon, give a matrix_rate and no optimiser")
+            optimiser = one_of("optimiser", self.optimiser, ("adamw", "sgd"))
+            settle(self, optimiser=None if optimiser == "adamw" else optimiser)
+        for name, value in vars(self).items():
+            if type(value) in (int, float) and name != "weight":
+                require(value >= 0, f"the {name} must be 0 or more, not {value}")
+                require(value > 0 or name not in ABOVE_ZERO, f"the {name} must be above 0, or None")
+                require(value <= 1 or name not in SHARES, f"the {name} is a share, so at most 1, not {value}")
+        require(all(0 <= beta < 1 for beta in self.betas), f"betas must be from 0 to under 1: {self.betas}")
 
     def supervised_steps(self, steps: int) -> int:
         """How many of `steps` make the supervised stage."""

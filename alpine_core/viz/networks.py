@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from alpine_core.errors import require
 from alpine_core.graphs import Graph
+from alpine_core.graphs.reading import as_graph
 from alpine_core.viz.placement import positions
 from alpine_core.viz.theme import COLOURS, SERIES, canvas, plain
 
@@ -60,7 +61,7 @@ def _landmarks(graph: Graph, xy: NDArray[Any]) -> dict[str, Any]:
 
 
 def draw_graph(
-    graph: Graph,
+    graph: Any,
     *,
     path: Sequence[Node] | NDArray[np.integer] = (),
     edges: Mapping[str, Iterable[Sequence[Node]]] | None = None,
@@ -71,13 +72,14 @@ def draw_graph(
     """Draw `graph`. A node is given by its label, if a string, or by its number, if an integer.
 
     Args:
-        graph: a DAG or a cyclic graph, of up to 1,000 nodes.
+        graph: a DAG or a cyclic graph, of up to 1,000 nodes: a `Graph`, or what `read_graph` takes.
         path: a walk to highlight. A step that is not an edge is dotted and red.
         edges: further pairs to highlight, by the name that the legend gives them.
         nodes: nodes to colour, by the name that the legend gives them.
         title: a heading above the panel.
         at: (nodes, 2) places in the unit square; by default `positions(graph)`.
     """
+    graph = as_graph(graph)
     xy = positions(graph) if at is None else np.asarray(at, float)
     require(xy.shape == (graph.nodes, 2), f"the positions must have shape ({graph.nodes}, 2), not {xy.shape}")
     labelled = graph.nodes <= LABELLED

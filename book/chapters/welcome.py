@@ -58,7 +58,7 @@ viz.explore(play, **viz.probes.run_controls([nodes], nodes, seed))
 #    depends only on the current node, and favours the nodes one edge away: call it *adjacency*. Another
 #    depends only on the target, and favours the nodes that lead there: *reachability*. A good step pleases
 #    both. The bars are the [two parts that best fit](inside.py#three-readings-of-the-two-parts) the model's
-#    logits, and the *remainder* is what they miss. The words beside them are the truth about the graph.
+#    logits, and the *rest* is what they miss. The words beside them are the truth about the graph.
 # 3. **It knows only the routes that it has seen.** Shown that $a$ leads to $b$, and separately that $b$ leads
 #    to $c$, it does not conclude that $a$ leads to $c$. A pair's *degree* counts the steps that the model
 #    must take before it stands on a node that it has seen on the way to this target. Press "Find a failure" a

@@ -83,8 +83,8 @@ viz.explore(graph_figure, root=viz.Choice("Package", [package, *others]))
 # ## Read it
 #
 # An edge list is enough: a row for each edge, as a spreadsheet saves it. `read_graph` also takes GraphML,
-# GML, node-link JSON, a networkx graph or a DataFrame. It says how it understood the file, so check the
-# counts. Where a file could be read in two ways, it stops and names the option that settles it.
+# GEXF, GML, Pajek, Matrix Market, JSON, a networkx graph or a DataFrame. It says how it understood the file,
+# so check the counts. Where a file could be read in two ways, it stops and names the option that settles it.
 
 # %%
 reading = read_graph(file)

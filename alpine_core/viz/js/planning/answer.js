@@ -142,7 +142,7 @@ export function odds(world, { answer, steps, target }, step, picture, onPoint) {
     heading("Logit", ""),
     heading("= Adjacency", `an edge from ${here === undefined ? "here" : world.name(here)}?`),
     heading("+ Reachability", `on the way to ${world.name(target)}?`),
-    heading("+ Remainder", ""),
+    heading("+ Rest", ""),
   );
   const body = tokens.map((token) =>
     element(

@@ -1,0 +1,52 @@
+"""A caller's numbers and flags in one plain form, so that `10`, `10.0` and numpy's 10 are the same thing."""
+
+from collections.abc import Collection
+from dataclasses import fields
+from numbers import Integral, Real
+from typing import Any
+
+from alpine_core.errors import InputError, require
+
+
+def real(name: str, value: Any) -> float:
+    """`value` as a finite float. numpy's float32 0.1 is 0.1."""
+    number = isinstance(value, Real) and not isinstance(value, bool)
+    require(number and abs(value) < float("inf"), f"{name} must be a number, not {value!r}")
+    return float(str(value))
+
+
+def whole(name: str, value: Any) -> int:
+    """`value` as an int."""
+    number = isinstance(value, Real) and not isinstance(value, bool)
+    require(
+        number and (isinstance(value, Integral) or float(value).is_integer()),
+        f"{name} must be a whole number, not {value!r}",
+    )
+    return int(value)
+
+
+def truth(name: str, value: Any) -> bool:
+    """`value` as a bool. It may be "true" or "false" in any case, or 1 or 0."""
+    meaning = {"true": True, "1": True, "false": False, "0": False}.get(str(value).lower())
+    if meaning is None:
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return meaning
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    """`value` in lower case, which must be among `choices`."""
+    require(str(value).lower() in choices, f"unknown {name} {value!r}: choose from {', '.join(choices)}")
+    return str(value).lower()
+
+
+def settle(record: Any, **values: Any) -> None:
+    """For a frozen dataclass that is being made: set `values`, and make its numbers and flags plain."""
+    plain = {"int": whole, "float": real, "bool": truth}
+    for field in fields(record):
+        value = values[field.name] if field.name in values else getattr(record, field.name)
+        kind, *others = (field.type.__name__ if isinstance(field.type, type) else str(field.type)).split(
+            " | "
+        )
+        if kind in plain and not (value is None and others):
+            value = plain[kind](field.name, value)
+        object.__setattr__(record, field.name, value)

@@ -1,0 +1,52 @@
+"""A run's name must change when its result would, and the code's constants enter it only as a revision.
+
+If this fails, raise that recipe's revision, and add a row for the new one. Never change a row.
+"""
+
+from dataclasses import replace
+
+import pytest
+from reference import trainer_for
+
+from alpine_core import RunSpec
+from alpine_core.data.dataset import REVISION
+from alpine_core.training import RECIPES
+from alpine_core.training.recipes import workload
+
+# (recipe, layers, its revision, the data's revision) -> its first, middle and last loss in 8 steps
+LOSSES = {
+    ("fast", 1, 1, 1): (3.04149, 2.14559, 1.76893),
+    ("paper", 1, 1, 1): (3.04967, 3.03234, 3.02062),
+    ("next-token", 1, 1, 1): (3.0708, 2.6442, 2.4654),
+    ("multi-token", 1, 2, 1): (3.83197, 3.65301, 3.59597),
+    ("policy-gradient", 1, 1, 1): (3.0708, 2.65928, -0.0),
+    ("policy-gradient-kl", 1, 1, 1): (3.0708, 2.65928, 0.00246),
+    ("q-process", 1, 1, 1): (3.04272, 61.5983, 60.56024),
+    ("q-outcome", 1, 1, 1): (3.04272, 200.50491, 196.95447),
+    ("consistency", 1, 1, 1): (9.149, 7.84567, 7.2872),
+    ("spliced", 1, 1, 1): (3.03891, 2.6196, 2.42662),
+    ("join-chain", 1, 1, 1): (2.50435, 0.67567, 0.52917),
+    ("closure", 1, 1, 1): (0.69315, 0.02737, 0.00845),
+    ("fast", 2, 1, 1): (3.05409, 2.277, 1.93886),
+}
+WORKLOAD = {1: [(240, 256), (240, 544), (1104, 1024), (20081, 1024)]}
+"""The revision of `fast` -> the steps and the batch for 10, 3,000, 100,000 and 10 million examples."""
+
+
+def fingerprint(name, layers):
+    """Eight steps reach every stage of a recipe."""
+    recipe = replace(RECIPES[name], steps=8)
+    shape = {"layers": layers, "width": 16} if name not in ("join-chain", "closure") else {}
+    trainer, _ = trainer_for(RunSpec(nodes=20, edge_prob=0.25, recipe=recipe, **shape))
+    losses = [float(loss) for loss in trainer]
+    return losses[0], losses[4], losses[7]
+
+
+@pytest.mark.parametrize(("name", "layers"), [*((name, 1) for name in RECIPES), ("fast", 2)])
+def test_a_recipes_first_losses_belong_to_its_revision(name, layers):
+    expected = LOSSES[name, layers, RECIPES[name].revision, REVISION]
+    assert fingerprint(name, layers) == pytest.approx(expected, rel=5e-4, abs=1e-4)
+
+
+def test_the_length_of_a_fast_run_belongs_to_its_revision():
+    assert [workload(examples) for examples in (10, 3000, 10**5, 10**7)] == WORKLOAD[RECIPES["fast"].revision]
