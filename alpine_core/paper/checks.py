@@ -139,7 +139,7 @@ class Finding:
         """Why it has its verdict, in a sentence."""
         held, count = sum(case.outcome == HOLDS for case in self.cases), len(self.cases)
         if held == count > 0:
-            return "The check holds." if count == 1 else f"All {count} cases hold."
+            return {1: "The check holds.", 2: "Both cases hold."}.get(count, f"All {count} cases hold.")
         if self.verdict == "reproduced":
             return f"It asks for most cases, and {held} of {count} hold."
         groups: dict[tuple[str, str], list[str]] = {}
