@@ -24,6 +24,12 @@ def test_a_published_cell_retrains_to_its_score():
     assert row["curve"][-1] == pytest.approx(published["accuracy"], abs=0.01)
 
 
+def test_every_published_design_has_levelled_off():
+    last = join_study.levelling().groupby("design").last()
+    assert len(last) == len(join_study.DESIGNS)
+    assert (last["low"] <= 0).all()
+
+
 def test_untrained_networks_fail_every_claim_about_learning(tmp_path):
     untrained = JoinStudy(seeds=2, steps=0, training_worlds=8, test_worlds=100)
     untrained.ensure(Store(tmp_path))

@@ -22,7 +22,6 @@ from alpine_core.runs.provenance import provenance
 
 REVISION = 1
 """Raised whenever a change to the network, the example or its worlds alters the results."""
-HALF_STEPS = 2400
 RECORDS = 8
 """How often in training a network is scored."""
 
@@ -148,8 +147,8 @@ class JoinStudy:
         return self.find([store])
 
 
-STUDIES = (JoinStudy(), JoinStudy(steps=HALF_STEPS))
-"""The published ones. The second shows whether the first has trained for long enough."""
+STUDIES = (JoinStudy(), JoinStudy(steps=2400), JoinStudy(steps=9600, designs=(GRID[1, 4],)))
+"""The published ones: the book's, one of half its steps, and one of twice them for what was still rising."""
 
 
 def join_results(
@@ -161,11 +160,16 @@ def join_results(
 
 
 def levelling() -> pd.DataFrame:
-    """For each published `design`: the mean `gain` from twice the steps, and its interval over seeds."""
-    whole, half = (join_results(steps=study.steps).set_index(["design", "seed"]) for study in STUDIES)
-    gains = (whole["accuracy"] - half["accuracy"]).groupby("design", sort=False)
-    rows = [(design, *over_graphs(each)) for design, each in gains]
-    return pd.DataFrame(rows, columns=["design", "gain", "low", "high"])
+    """For each published `design` and its `steps`: the `gain` over half as many, from `low` to `high`."""
+    whole, half, twice = (study.find([Store(), PUBLISHED]).set_index(["design", "seed"]) for study in STUDIES)
+    rows = [
+        (design, after["steps"].iloc[0][-1], *over_graphs(gains))
+        for before, after in ((half, whole), (whole, twice))
+        for design, gains in (after["accuracy"] - before["accuracy"][after.index]).groupby(
+            "design", sort=False
+        )
+    ]
+    return pd.DataFrame(rows, columns=["design", "steps", "gain", "low", "high"])
 
 
 def over_seeds(results: pd.DataFrame, designs: Iterable[Design]) -> pd.DataFrame:

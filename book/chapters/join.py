@@ -18,7 +18,7 @@
 # whether gradient descent finds those weights.
 
 # %% tags=["parameters"]
-# A change to any of these retrains 90 small networks: in about 15 minutes, or one with steps = 400.
+# A change to any of these retrains 90 small networks: in about 20 minutes, or two with steps = 400.
 objects = 6  # in each world, 4 to 32
 seed = 0
 steps = None  # of training; by default the recipe's
@@ -438,18 +438,26 @@ viz.say(
 # ### Is that long enough?
 #
 # A design that is merely slow would look like one that cannot learn. So we also trained every network for
-# half as many steps. A design has levelled off if the second half gains it nothing.
+# half as many steps. We call a design level if the second half gains it nothing clear, and doubled the
+# steps again for any that was not.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: what twice the steps gain
 gains = study.levelling()
-rising = gains["design"][gains["low"] > 0]
-doubled = viz.bars(gains, "design", "gain", interval=("low", "high"), across=True)
+last = gains.groupby("design").last()
+doubled = viz.bars(
+    gains.assign(steps=gains["steps"].map("up to {:,} steps".format)),
+    "design",
+    "gain",
+    by="steps",
+    interval=("low", "high"),
+    across=True,
+)
 viz.show(
-    doubled.update_layout(height=480),
-    f"Balanced accuracy after {logic.JOIN.steps:,} steps, less that after {study.HALF_STEPS:,}, with 95% "
-    f"intervals over seeds (the published study). The mean gain is {gains['gain'].mean():+.3f}. Designs "
-    f"whose interval is above 0: {'; '.join(rising) or 'none'}.",
+    doubled.update_layout(height=520),
+    "What doubling the steps adds to balanced accuracy, with 95% intervals over seeds (the published study). "
+    f"At its last doubling, {(last['low'] > 0).sum()} of the {len(last)} designs gain clearly, and the mean gain "
+    f"is {last['gain'].mean():+.3f}. A wide interval is a design that some seeds solve and others do not.",
 )
 
 # %% [markdown]

@@ -135,7 +135,7 @@ viz.show(
     viz.table(limit_table(runs), formats={"paths": ".1f", "seconds": ".1f"}),
     f"Percent of valid paths on the same {graphs}, with 95% intervals over graphs. “Paths” is diversity: the "
     "distinct valid paths among 20 answers to a test pair. “Seconds” is the CPU time of the training steps "
-    f"on one thread, all timed on one machine. The recipes, from the top: {', '.join(METHODS)}.",
+    f"on one thread, all timed on one busy machine. The recipes, from the top: {', '.join(METHODS)}.",
 )
 
 # %% [markdown]
