@@ -56,7 +56,7 @@ bench: .venv/.core
 setup: .venv/.all
 
 .venv/.site: PACKAGES := --editable '.[site]'
-.venv/.lab: PACKAGES := --editable '.[lab]'
+.venv/.lab: PACKAGES := --editable '.[book]'
 .venv/.pytest: PACKAGES := pytest hypothesis
 .venv/.all: PACKAGES := --editable '.[book,cluster,test]'
 .venv/.site .venv/.lab .venv/.pytest .venv/.all: .venv/.core

@@ -39,8 +39,8 @@ def test_the_fit_is_the_smallest_least_squares_solution(layers):
 
 
 def test_a_sample_of_states_recovers_a_planner_that_adds():
-    graph = random_dag(120, 0.3)
-    truth = Reading(*np.random.default_rng(0).normal(size=(2, 120, 120)).astype(np.float32))
+    graph = random_dag(150, 0.3)
+    truth = Reading(*np.random.default_rng(0).normal(size=(2, 150, 150)).astype(np.float32))
     fit, states = additive_fit(truth, graph), torch.tensor(every_pair(graph)).T
     np.testing.assert_allclose(
         fit.step_logits(*states), centred(truth.step_logits(*states).numpy()), atol=1e-3

@@ -69,16 +69,12 @@ def accuracy_cells(runs: list[Run]) -> dict[str, str]:
 
 
 def limit_table(runs: dict[str, list[Run]]) -> pd.DataFrame:
-    """A row for each of `METHODS`: `accuracy_cells`, diversity on test pairs, `seconds`, what it goes on."""
+    """A row for each of `METHODS`: `accuracy_cells`, diversity on test pairs, and `seconds`."""
     return pd.DataFrame(
         {"method": name}
         | accuracy_cells(runs[recipe])
-        | {
-            "paths": extra(runs[recipe], "test diversity")["mean"],
-            "seconds": seconds(recipe),
-            "goes on": given,
-        }
-        for recipe, (name, given) in METHODS.items()
+        | {"paths": extra(runs[recipe], "test diversity")["mean"], "seconds": seconds(recipe)}
+        for recipe, (name, _) in METHODS.items()
     )
 
 

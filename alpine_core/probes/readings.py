@@ -24,8 +24,8 @@ from alpine_core.seeds import stream
 
 READINGS = ("as printed", "with layer norms", "best fit")
 
-STATES_A_ROW = 32
-"""Each row of a fit rests on at least this many states, or on all that it has."""
+STATES_A_NODE, STATES_A_ROW = 64, 4
+"""A fit takes so many random states for each node, and then more for any row that has too few."""
 MAX_NODES = 5000
 _BATCH = 2048
 
@@ -72,7 +72,7 @@ def additive_fit(model: Planner, graph: Graph) -> Reading:
     require(n <= MAX_NODES, f"the additive fit takes up to {MAX_NODES:,} nodes, not {n:,}")
     states = stream(0, "fit").permutation(every_pair(graph))
     turns = [pd.Series(side).groupby(side).cumcount() for side in states.T]
-    states = states[np.min(turns, axis=0) < STATES_A_ROW]
+    states = states[(np.arange(len(states)) < STATES_A_NODE * n) | (np.min(turns, axis=0) < STATES_A_ROW)]
     rows = (states + np.array([0, n])).ravel()  # of the two tables, stacked
     design = sparse.csr_array(
         (np.ones(len(rows)), rows, np.arange(0, len(rows) + 1, 2)), (len(states), 2 * n)

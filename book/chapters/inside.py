@@ -261,8 +261,9 @@ viz.say(
 # Is a weak picture the model's fault, or the probe's? There are at least three ways to get the two tables.
 #
 # - **As printed:** the paper's formulas, with no layer norm. The feed-forward network then gets inputs of a
-#   size that it never met in training.
-# - **With layer norms:** the same formulas, with the norms where the model has them. This is ours so far.
+#   size that it never met in training, and a node's own embedding, which is also its output vector, stands
+#   out on the diagonal.
+# - **With layer norms:** the same formulas, with the norms where the model has them. We used it above.
 # - **Best fit:** ignore the weights. Record the model's real logits after $i\ t\ i$, for many pairs that a
 #   path joins, and find by least squares the two tables whose sum is nearest to them.
 #

@@ -456,8 +456,8 @@ doubled = viz.bars(
 viz.show(
     doubled.update_layout(height=520),
     "What doubling the steps adds to balanced accuracy, with 95% intervals over seeds (the published study). "
-    f"At its last doubling, {(last['low'] > 0).sum()} of the {len(last)} designs gain clearly, and the mean gain "
-    f"is {last['gain'].mean():+.3f}. A wide interval is a design that some seeds solve and others do not.",
+    f"At its last doubling, {(last['low'] > 0).sum()} of the {len(last)} designs gain clearly, and the mean "
+    f"gain is {last['gain'].mean():+.3f}. A wide interval means that some seeds get stuck and others do not.",
 )
 
 # %% [markdown]

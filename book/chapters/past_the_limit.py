@@ -90,7 +90,7 @@ def methods_figure(degree):
     )
     return figure.update_layout(height=420, legend_traceorder="normal"), (
         f"Accuracy on the {table['pairs'].iloc[0]:,} test pairs of degree {degree} in {graphs}. Each bar is "
-        "its own recipe, and whiskers are 95% intervals over graphs. Only the blue bars learn from the "
+        "its own recipe, and whiskers are 95% intervals over graphs. Only the first two learn from the "
         "training paths alone. Compare degree 0 with degree 3+."
     )
 
@@ -433,7 +433,7 @@ viz.say(
     + (
         ""
         if carries_over
-        else "So the GPT stores the answers that value iteration finds, and learns no rule."
+        else "So the GPT stores the answers that value iteration finds, with no sign of a rule."
     )
 )
 
@@ -459,8 +459,8 @@ viz.say(
 
 # %% [markdown]
 # If you can list the states, search: nothing else is as good or as cheap. If the planner must be a GPT, value
-# iteration can put the search's answers into its weights. If the states are too many to visit, as in any real
-# planning problem, no method here removes the limit.
+# iteration can put the search's answers into its weights. If the states are too many to visit, as in most real
+# planning, no method here removes the limit.
 #
 # ## Related work and open questions
 #

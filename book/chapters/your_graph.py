@@ -57,7 +57,7 @@ folder.mkdir(parents=True, exist_ok=True)
 file = graph_file or folder / "requirements.csv"
 if not graph_file:
     requirements(package).to_csv(file, index=False)
-others = [] if graph_file else ["papermill", "jupyterlab"]
+others = [] if graph_file else ["papermill", "sphinx"]
 common = {"seed": seed, "device": device, "progress": viz.progress}
 
 

@@ -24,7 +24,7 @@ function prepare(root) {
   new IntersectionObserver((seen) => seen.some((entry) => entry.isIntersecting) && wake(), {
     rootMargin: "600px",
   }).observe(root);
-  return wake;
+  return () => root.closest("details:not([open])") ?? wake(); // a folded figure has no width yet
 }
 
 /** An anchor inside a figure exists only once that is drawn, and the figures above it settle its place. */

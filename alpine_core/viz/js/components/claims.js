@@ -54,7 +54,7 @@ function card(claim, colours) {
         "summary",
         {},
         element("b", {}, "By reading of the weights: "),
-        probes.map(({ probe, verdict }) => `${probe}, ${verdict}`).join("; "),
+        probes.map(({ probe, verdict }) => `${verdict} (${probe})`).join(", "),
       ),
       ...probes.map(({ probe, ours }) => element("p", {}, `${probe}: ${ours}`)),
     ),
