@@ -430,11 +430,7 @@ viz.say(
     f"**{solved('consistency', '3+')}**, where the same time on paths gives "
     f"{solved('consistency, equal time', '3+')}. Kept off the tested states, it gives "
     f"**{solved('consistency, masked', '3+')}**. "
-    + (
-        ""
-        if carries_over
-        else "So the GPT stores the answers that value iteration finds, with no sign of a rule."
-    )
+    + ("" if carries_over else "So the GPT stores what value iteration finds, with no sign of a rule.")
 )
 
 # %% [markdown]
@@ -459,8 +455,8 @@ viz.say(
 
 # %% [markdown]
 # If you can list the states, search: nothing else is as good or as cheap. If the planner must be a GPT, value
-# iteration can put the search's answers into its weights. If the states are too many to visit, as in most real
-# planning, no method here removes the limit.
+# iteration can put the search's answers into its weights. If the states are too many to visit, as in most
+# real planning, no method here removes the limit.
 #
 # ## Related work and open questions
 #
