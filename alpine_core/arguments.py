@@ -34,9 +34,10 @@ def truth(name: str, value: Any) -> bool:
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
-    """`value` in lower case, which must be among `choices`."""
-    require(str(value).lower() in choices, f"unknown {name} {value!r}: choose from {', '.join(choices)}")
-    return str(value).lower()
+    """The one of `choices` that `value` spells, in any case."""
+    by_spelling = {choice.lower(): choice for choice in choices}
+    require(str(value).lower() in by_spelling, f"unknown {name} {value!r}: choose from {', '.join(choices)}")
+    return by_spelling[str(value).lower()]
 
 
 def settle(record: Any, **values: Any) -> None:
@@ -44,9 +45,8 @@ def settle(record: Any, **values: Any) -> None:
     plain = {"int": whole, "float": real, "bool": truth}
     for field in fields(record):
         value = values[field.name] if field.name in values else getattr(record, field.name)
-        kind, *others = (field.type.__name__ if isinstance(field.type, type) else str(field.type)).split(
-            " | "
-        )
+        annotation = field.type.__name__ if isinstance(field.type, type) else str(field.type)
+        kind, *others = annotation.split(" | ")
         if kind in plain and not (value is None and others):
             value = plain[kind](field.name, value)
         object.__setattr__(record, field.name, value)

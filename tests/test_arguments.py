@@ -91,6 +91,7 @@ def test_settings_that_mean_the_same_name_the_same_run(odd, plain):
         ({"optimiser": "adam"}, "unknown optimiser"),
         ({"activation": "swish"}, "unknown activation"),
         ({"objective": "pool"}, "unknown objective"),
+        ({"name": "multi-token", "revision": 1}, "cannot train revision 1"),
         ({"later_rate": 0}, "later_rate must be above 0"),
         ({"batch": 0}, "batch must be above 0"),
         ({"warmup": 500}, "warmup is a share"),
@@ -104,7 +105,7 @@ def test_settings_that_mean_the_same_name_the_same_run(odd, plain):
 )
 def test_a_recipe_that_would_do_something_else_is_refused(changes, cause):
     with pytest.raises(InputError, match=cause):
-        RunSpec(nodes=20, recipe=replace(FAST, **changes))
+        train(nodes=20, recipe=replace(FAST, **changes))
 
 
 @pytest.mark.parametrize(

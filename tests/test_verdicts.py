@@ -103,8 +103,9 @@ def checks(outcomes, **fields):
         ("++?", "inconclusive", "reproduced"),
         ("+-", "partly", "partly"),
         ("+-?", "partly", "inconclusive"),
-        ("-??", "not reproduced", "inconclusive"),
-        ("--?", "not reproduced", "not reproduced"),
+        ("-??", "inconclusive", "inconclusive"),
+        ("+--?", "partly", "partly"),
+        ("--", "not reproduced", "not reproduced"),
         ("", "not reproduced", "not reproduced"),
     ],
 )

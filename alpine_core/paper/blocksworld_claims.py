@@ -107,6 +107,8 @@ CLAIMS = [
     _in("The way to the goal", "8(c)")(
         "6h", "The gap between observed and unobserved pairs grows in training",
         "it keeps growing, for all models", _RISES,
-        _rises(lambda history: history["observed_weight"] - history["unobserved_weight"])),
+        _rises(lambda history: history["observed_weight"] - history["unobserved_weight"]),
+        note="A dash is a gap that does not end above 0.1. A run records this curve with only one of our "
+             "readings of the weights, so we cannot rule out the probe."),
 ]
 # fmt: on

@@ -61,6 +61,13 @@ def within(
     return replace(check, outcome=FAILS)
 
 
+def _across_readings(checks: list[Check]) -> Check:
+    by_outcome = {check.outcome: check for check in checks}
+    if HOLDS in by_outcome and FAILS in by_outcome:
+        return replace(checks[0], outcome=OPEN, why="the readings of an unstated setting disagree")
+    return by_outcome.get(OPEN, checks[0])
+
+
 def _listed(words: Iterable[str]) -> str:
     return "; ".join(dict.fromkeys(words))
 
@@ -98,36 +105,30 @@ class Finding:
 
     @cached_property
     def cases(self) -> list[Check]:
-        """One check for each case. It is open where its readings disagree."""
+        """One check for each case. It is open unless all its readings hold, or all fail."""
         by_case: dict[object, list[Check]] = {}
         for number, check in enumerate(self.rows):
             by_case.setdefault(check.case if check.reading else number, []).append(check)
-        return [
-            first
-            if all(other.outcome == first.outcome for other in others)
-            else replace(first, outcome=OPEN, why="the readings of an unstated setting disagree")
-            for first, *others in by_case.values()
-        ]
+        return [_across_readings(checks) for checks in by_case.values()]
 
     @property
     def verdict(self) -> str:
-        """Reproduced if every case holds. If some case fails: partly if another holds, else not reproduced.
+        """Reproduced if every case holds, partly if some do, and else not reproduced.
 
-        The rest is inconclusive, and so is a failure that another of `probes` does not share.
+        It is inconclusive if the open cases could change that, or if another of `probes` mends a failure.
         """
-        if self._other_probes:
-            return "inconclusive"
-        return self._by_cases
+        return "inconclusive" if self._other_probes else self._by_cases
 
     @property
     def _by_cases(self) -> str:
-        held, failed = (sum(case.outcome == outcome for case in self.cases) for outcome in (HOLDS, FAILS))
         needed = len(self.cases) // 2 + 1 if self.most else max(1, len(self.cases))
-        if held >= needed:
-            return "reproduced"
-        if len(self.cases) - failed >= needed:
-            return "inconclusive"
-        return "partly" if held else "not reproduced"
+        worst, best = (
+            "reproduced" if held >= needed else "partly" if held else "not reproduced"
+            for held in (
+                sum(case.outcome in good for case in self.cases) for good in ([HOLDS], [HOLDS, OPEN])
+            )
+        )
+        return worst if worst == best else "inconclusive"
 
     @property
     def _other_probes(self) -> list[str]:

@@ -44,6 +44,7 @@ def local_workers(workers: int | None, device: str) -> Iterator[tuple[int, Make]
     """Processes on this machine: (how many, how to use one). loky's do not run the caller's script again."""
     from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+    on_gpu = has_card(device)
     lifeline, held = multiprocessing.Pipe(duplex=False)
     pools: dict[int, ProcessPoolExecutor] = {}  # one each, since a killed process breaks its whole pool
 
@@ -58,7 +59,7 @@ def local_workers(workers: int | None, device: str) -> Iterator[tuple[int, Make]
             raise RuntimeError("its process was killed, perhaps for want of memory") from None
 
     with lifeline, held:
-        yield workers or (GPU_WORKERS if has_card(device) else torch.get_num_threads()), make
+        yield workers or (GPU_WORKERS if on_gpu else torch.get_num_threads()), make
 
 
 def _execute_remotely(spec: RunSpec, device: str, weights: bool) -> Files:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import torch
 from torch import nn
 
+from alpine_core.arguments import one_of
 from alpine_core.data import Paths
 from alpine_core.data.split import max_steps
 from alpine_core.errors import require
@@ -49,10 +50,6 @@ def paired(model: str, recipe: str | Recipe) -> tuple[str, str | Recipe]:
     if model != "gpt" and recipe == "fast":
         return model, model
     full = RECIPES[recipe] if isinstance(recipe, str) else recipe
-    require(
-        full.objective in OBJECTIVES,
-        f"unknown objective {full.objective!r}: choose from {', '.join(OBJECTIVES)}",
-    )
     trains = full.objective if full.objective in MODELS else "gpt"
     require(
         model in ("gpt", trains), f"the recipe {full.name} does not train the {model} planner: leave it out"
@@ -69,7 +66,13 @@ def make_trainer(
     dtype: torch.dtype | None = None,
 ) -> Trainer:
     """The loop that trains `model` on `paths` by `recipe`, on the device that the model is on."""
-    objective = OBJECTIVES[recipe.objective](paths, nodes, next(model.parameters()).device)
+    require(
+        recipe.revision >= RECIPES.get(recipe.name, recipe).revision,
+        f"this release cannot train revision {recipe.revision} of the {recipe.name} recipe",
+    )
+    objective = OBJECTIVES[one_of("objective", recipe.objective, OBJECTIVES)](
+        paths, nodes, next(model.parameters()).device
+    )
     steps, batch = workload(objective.size)
     recipe = replace(
         recipe, steps=steps if recipe.steps is None else recipe.steps, batch=recipe.batch or batch

@@ -51,9 +51,9 @@ viz.say(
 # | verdict | when |
 # |---|---|
 # | reproduced | every case holds; or most do, where the paper says "in most cases" |
-# | partly | too many cases fail for that, but some hold |
-# | not reproduced | too many fail, and none holds |
-# | inconclusive | the open cases could tip it either way; or our test cannot decide |
+# | partly | some hold, but too few |
+# | not reproduced | every case fails |
+# | inconclusive | the open cases could change which of these it is; or our test cannot decide |
 # | not run | a run that the claim needs is not stored |
 #
 # A case is also open if it rests on fewer than 30 pairs, or if it depends on a setting that the paper does
