@@ -9,9 +9,9 @@ from alpine_core.errors import InputError, require
 
 
 def real(name: str, value: Any) -> float:
-    """`value` as a finite float. numpy's float32 0.1 is 0.1."""
+    """`value` as a float. numpy's float32 0.1 is 0.1."""
     number = isinstance(value, Real) and not isinstance(value, bool)
-    require(number and abs(value) < float("inf"), f"{name} must be a number, not {value!r}")
+    require(number, f"{name} must be a number, not {value!r}")
     return float(str(value))
 
 

@@ -30,7 +30,7 @@ def plain_loss(model, paths):
 @given(graphs())
 def test_loss_gradient_and_cases_agree_with_the_paths_read_step_by_step(graph):
     data = make_dataset(graph, 0, paths=graph.edges)
-    data = replace(data, paths=Paths.join([data.paths, correct_paths(graph, 20)]))
+    data = replace(data, paths=Paths.join([data.paths, correct_paths(graph, 20)]), test_pairs=[])
     model, counts = Simplified(graph.nodes, seed=1), Counts.of(data.paths, graph.nodes)
     loss = plain_loss(model, data.paths)
     true = torch.autograd.grad(loss, list(model.parameters()))

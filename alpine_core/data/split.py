@@ -13,6 +13,8 @@ from alpine_core.data.paths import Ints, Paths, spans
 from alpine_core.graphs import Graph
 
 DEGREES = ("0", "1", "2", "3+")
+FEW_PAIRS = 30
+"""An accuracy that rests on fewer test pairs is marked, and decides no claim."""
 
 Matrix = NDArray[np.bool_]
 

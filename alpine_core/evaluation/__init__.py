@@ -12,7 +12,6 @@ from alpine_core.evaluation.steps import (
     worst_errors,
 )
 from alpine_core.evaluation.tables import (
-    FEW_PAIRS,
     baseline_scores,
     by_name,
     degree_table,
@@ -24,7 +23,6 @@ from alpine_core.evaluation.tables import (
 )
 
 __all__ = [
-    "FEW_PAIRS",
     "VERDICTS",
     "Plan",
     "Score",

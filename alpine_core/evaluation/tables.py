@@ -13,9 +13,6 @@ from alpine_core.evaluation.scores import Score, score_pairs
 from alpine_core.model import Planner, baselines
 from alpine_core.seeds import stream
 
-FEW_PAIRS = 30
-"""An accuracy that rests on fewer pairs is marked, and decides no claim."""
-
 Scores = Score | Sequence[Score]
 """The score on one graph, or one for each of several."""
 

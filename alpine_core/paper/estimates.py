@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from alpine_core.evaluation import FEW_PAIRS, Score, over_graphs
+from alpine_core.data.split import FEW_PAIRS
+from alpine_core.evaluation import Score, over_graphs
 from alpine_core.graphs.listing import counted
 from alpine_core.runs import Run
 

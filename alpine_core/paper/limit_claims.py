@@ -7,7 +7,7 @@ import numpy as np
 
 from alpine_core.data import DEGREES
 from alpine_core.evaluation import Score
-from alpine_core.paper.checks import Finding, within
+from alpine_core.paper.checks import FAILS, Finding, within
 from alpine_core.paper.claim import Claim, Fetch, Measure
 from alpine_core.paper.degree_claims import MUCH_LOWER
 from alpine_core.paper.estimates import Estimate, accuracy, gain, over
@@ -68,7 +68,9 @@ def _q_values(fetch: Fetch) -> Finding:
         within(kind, over([run.extras[f"q {kind}"] for run in runs], "graph"), q - 0.25, q + 0.25, "+.2f")
         for kind, q in Q_FIXED_POINT.items()
     ]
-    return Finding.of(checks, "q-process")
+    partners = [checks[1], checks[0], checks[3], checks[2]]  # the same R, with and without an edge
+    paired = (a.given(b.outcome != FAILS, "its partner fails") for a, b in zip(checks, partners, strict=True))
+    return Finding.of(paired, "q-process")
 
 
 def _q_rewards(fetch: Fetch) -> Finding:
@@ -127,7 +129,8 @@ CLAIMS = [
           "of the distinct paths for a training pair, under half are left; with KL, over two thirds",
           _collapse),
     _wang("Ld", "With a process reward, Q-values approach A + R − 1", "−1 / 0 / 0 / 1",
-          "each kind of step has a mean within 0.25 of that", _q_values, note="Ours rounds its maximum."),
+          "the means for edges and non-edges are both within 0.25, where R is 0 and where it is 1", _q_values,
+          note="Ours rounds its maximum."),
     _wang("Le", "Q-learning needs a process reward, and then keeps diversity",
           "accuracy near zero with an outcome reward",
           "accuracy over 0.5 with it and under 0.1 without; over two thirds of the paths are left",

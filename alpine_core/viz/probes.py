@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-from alpine_core.evaluation import FEW_PAIRS
+from alpine_core.data.split import FEW_PAIRS
 from alpine_core.graphs import Graph
 from alpine_core.viz.charts import bars, lines
 from alpine_core.viz.controls import Slider
