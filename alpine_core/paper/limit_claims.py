@@ -74,9 +74,11 @@ def _q_values(fetch: Fetch) -> Finding:
 
 
 def _q_rewards(fetch: Fetch) -> Finding:
+    process = within("accuracy, process reward", accuracy(_scores(fetch, "q-process")), 0.5)
+    outcome = within("accuracy, outcome reward", accuracy(_scores(fetch, "q-outcome")), high=0.1)
     checks = [
-        within("accuracy, process reward", accuracy(_scores(fetch, "q-process")), 0.5),
-        within("accuracy, outcome reward", accuracy(_scores(fetch, "q-outcome")), high=0.1),
+        process,
+        outcome.given(process.outcome != FAILS, "the process reward does no better"),
         within("paths left, process reward", _paths_left(fetch, "q-process"), 2 / 3),
     ]
     return Finding.of(checks, "q-process, q-outcome")

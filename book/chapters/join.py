@@ -529,7 +529,8 @@ viz.say(
 viz.show(
     viz.verdicts(scorecard("J")),
     "The Join-Chain paper’s claims, on the published results, whatever this page’s parameters. Jf to Jk "
-    "are our own tests of what it suggests.",
+    "are our own tests of what it suggests. Their thresholds came first; we lengthened the training after "
+    "seeing that a shorter one had not levelled off.",
 )
 
 # %% [markdown]
