@@ -297,10 +297,10 @@ viz.show(
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # In words
 viz.say(
-    f"Accuracy is lower on the hard pairs in **{(by_cell['drop'] > 0).sum()}** of these {len(by_cell)} models, "
-    f"by {by_cell['drop'].min():.2f} to {by_cell['drop'].max():.2f}. But the paper's split leaves a graph only "
-    f"{by_cell['hard pairs'].min()} to {by_cell['hard pairs'].max()} of them, which is few to say *how much* "
-    "lower. [Past the limit](past_the_limit.ipynb) trains on fewer pairs, and so has thousands."
+    f"Accuracy is lower on the hard pairs in **{(by_cell['drop'] > 0).sum()}** of these {len(by_cell)} "
+    f"models, by {by_cell['drop'].min():.2f} to {by_cell['drop'].max():.2f}. But the paper's split leaves a "
+    f"graph only {by_cell['hard pairs'].min()} to {by_cell['hard pairs'].max()} such pairs, which is few to "
+    "say *how much* lower. [Past the limit](past_the_limit.ipynb) trains on fewer pairs, and has thousands."
 )
 
 # %% [markdown]
