@@ -1,7 +1,8 @@
 """A caller's numbers and flags in one plain form, so that `10`, `10.0` and numpy's 10 are the same thing."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
+from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
@@ -40,13 +41,20 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     return by_spelling[str(value).lower()]
 
 
+def plain(name: str, annotation: Any, value: Any) -> Any:
+    """`value` as the int, float or bool that `annotation` asks for. Anything else stays as it is."""
+    kind, *others = (annotation.__name__ if isinstance(annotation, type) else str(annotation)).split(" | ")
+    convert = {"int": whole, "float": real, "bool": truth}.get(kind)
+    return convert(name, value) if convert and not (value is None and others) else value
+
+
 def settle(record: Any, **values: Any) -> None:
     """For a frozen dataclass that is being made: set `values`, and make its numbers and flags plain."""
-    plain = {"int": whole, "float": real, "bool": truth}
     for field in fields(record):
         value = values[field.name] if field.name in values else getattr(record, field.name)
-        annotation = field.type.__name__ if isinstance(field.type, type) else str(field.type)
-        kind, *others = annotation.split(" | ")
-        if kind in plain and not (value is None and others):
-            value = plain[kind](field.name, value)
-        object.__setattr__(record, field.name, value)
+        object.__setattr__(record, field.name, plain(field.name, field.type, value))
+
+
+def accepted(function: Callable[..., Any], offered: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `offered` that `function` has an argument for, by name."""
+    return {name: offered[name] for name in signature(function).parameters if name in offered}

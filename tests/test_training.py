@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import reference
 import torch
+from alpine_core.training.muon import Muon
 from hypothesis import given
 from reference import trainer_for
 
 from alpine_core import RunSpec, make_dataset, score
 from alpine_core.training import RECIPES
-from alpine_core.training.muon import Muon
 from alpine_core.training.objectives import PooledTargets
 
 

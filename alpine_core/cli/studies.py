@@ -17,10 +17,7 @@ def _summarise(result: "SweepResult") -> None:
     for spec, cause in result.failed.items():
         note(f"failed: {spec.name}: {cause}")
     counts = {"trained": result.trained, "already stored": result.found, "failed": result.failed}
-    if any(counts.values()):
-        print(", ".join(f"{len(specs)} {state}" for state, specs in counts.items()))
-    for name in result.tables:
-        print(f"{name} is stored")
+    print(", ".join(f"{len(specs)} {state}" for state, specs in counts.items()))
 
 
 def sweep(

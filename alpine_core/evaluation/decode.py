@@ -1,40 +1,89 @@
-"""The one decoder: sample whole answers from any planner, many at a time."""
+"""The one decoder: sample whole answers from any planner or model, many at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
+from alpine_core._fast import CachedGPT
 from alpine_core.data.paths import Ints
 from alpine_core.errors import require
-from alpine_core.model import Cache, Planner
+from alpine_core.model import GPT, Cache, Planner, is_stock
 
 _BATCH_CELLS = 1 << 22  # bounds a batch's logits and, through its longest answer, its cache
+_BATCH_TOKENS = 1 << 15  # bounds a call of a model that has no cache
 
 
-@torch.no_grad()
+@contextmanager
+def evaluating(model: object) -> Iterator[None]:
+    """Put a module in eval mode, with no dropout and no gradients; afterwards each part is as it was."""
+    modes = {part: part.training for part in model.modules()} if isinstance(model, nn.Module) else {}
+    try:
+        if isinstance(model, nn.Module):
+            model.eval()
+        with torch.no_grad():
+            yield
+    finally:
+        for part, training in modes.items():
+            part.training = training
+
+
+class _Uncached:
+    """Any module from tokens to logits, as a `Planner` that reads each prefix anew at every step."""
+
+    def __init__(self, model: nn.Module) -> None:
+        self.model, self.device = model, next(model.parameters()).device
+        with evaluating(model):
+            self.nodes = self.next_logits(torch.zeros(1, 2, dtype=torch.long), Cache()).shape[1] - 1
+
+    def next_logits(self, prefixes: Tensor, cache: Cache) -> Tensor:
+        parts = prefixes.to(self.device).split(max(1, _BATCH_TOKENS // prefixes.shape[1]))
+        return torch.cat([self.model(part)[:, -1].clone() for part in parts])
+
+
+def as_planner(model: Any) -> Planner:
+    """`model` if it is a `Planner`; else one that computes its `forward`, with a cache for the stock GPT."""
+    if is_stock(model):
+        return CachedGPT(model)
+    return model if hasattr(model, "next_logits") and not isinstance(model, GPT) else _Uncached(model)
+
+
 def decode(
-    planner: Planner, pairs: Ints, max_steps: int, rng: np.random.Generator, temperature: float = 1.0
+    planner: Planner | nn.Module,
+    pairs: Ints,
+    max_steps: int,
+    rng: np.random.Generator,
+    temperature: float = 1.0,
 ) -> Ints:
-    """One answer for each prompt (source, target), as a row of tokens filled up with -1.
+    """One answer for each prompt, as a row of tokens filled up with -1. A module is run in eval mode.
 
     An answer stops at the end token, or at `max_steps` + 2 tokens: enough for the source, the steps and the
     end token. The decoder knows nothing of the graph. Temperature 0 takes the likeliest token.
+
+    Args:
+        pairs: the prompts: rows (source, target), or any rows of tokens.
     """
     require(temperature >= 0, f"the temperature must be 0 or more, not {temperature:g}")
-    answers = np.full((len(pairs), max_steps + 2), -1, np.int16)
-    size = max(1, _BATCH_CELLS // (planner.nodes + 32 * max_steps))
-    for start in range(0, len(pairs), size):
-        _decode(planner, pairs[start : start + size], answers[start : start + size], rng, temperature)
+    answers, stepper = np.full((len(pairs), max_steps + 2), -1, np.int16), as_planner(planner)
+    size = max(1, _BATCH_CELLS // (stepper.nodes + 32 * (max_steps + pairs.shape[1] - 2)))
+    with evaluating(planner):
+        for start in range(0, len(pairs), size):
+            _decode(stepper, pairs[start : start + size], answers[start : start + size], rng, temperature)
     return answers
 
 
 def _decode(
-    planner: Planner, pairs: Ints, answers: Ints, rng: np.random.Generator, temperature: float
+    planner: Planner, prompts: Ints, answers: Ints, rng: np.random.Generator, temperature: float
 ) -> None:
-    """Fill `answers`. Trials that have said the same so far share one row of the planner's batch."""
-    end, tokens = planner.nodes, planner.nodes + 1
-    prompts, row = np.unique(pairs[:, 0].astype(np.int64) * tokens + pairs[:, 1], return_inverse=True)
-    prefixes = torch.from_numpy(np.stack(np.divmod(prompts, tokens), axis=1))
-    trials, cache = np.arange(len(pairs)), Cache()
+    """Fill `answers`. Trials that have said the same so far share one `row` of the planner's batch."""
+    end, tokens, row = planner.nodes, planner.nodes + 1, np.zeros(len(prompts), np.int64)
+    for column in prompts.T:
+        _, first, row = np.unique(row * tokens + column, return_index=True, return_inverse=True)
+    prefixes = torch.from_numpy(prompts[first].astype(np.int64))
+    trials, cache = np.arange(len(prompts)), Cache()
     for position in range(answers.shape[1]):
         token = _sample(planner.next_logits(prefixes, cache), row, rng, temperature)
         answers[trials, position] = token
@@ -48,7 +97,7 @@ def _decode(
         prefixes = torch.cat([prefixes.index_select(0, parents), last[:, None]], dim=1)
 
 
-def _sample(logits: torch.Tensor, row: Ints, rng: np.random.Generator, temperature: float) -> Ints:
+def _sample(logits: Tensor, row: Ints, rng: np.random.Generator, temperature: float) -> Ints:
     """A token from `logits[row[i]]` for each i, by one search through all the rows' cumulative sums."""
     logits = logits.float()
     if temperature == 0:

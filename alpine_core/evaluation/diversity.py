@@ -1,18 +1,19 @@
 """How many different right answers a planner gives to one question."""
 
+from typing import Any
+
 import numpy as np
 
 from alpine_core.data import Split
 from alpine_core.data.paths import Ints
 from alpine_core.evaluation.judge import VALID
 from alpine_core.evaluation.scores import attempt
-from alpine_core.model import Planner
 from alpine_core.seeds import stream
 
 PAIRS, SAMPLES = 100, 20
 
 
-def diversity(planner: Planner, split: Split, pairs: Ints, seed: int = 0) -> float:
+def diversity(planner: Any, split: Split, pairs: Ints, seed: int = 0) -> float:
     """The distinct valid paths among `SAMPLES` answers, as a mean over up to `PAIRS` of `pairs`."""
     rng = stream(seed, "diversity")
     pairs = pairs[rng.permutation(len(pairs))[:PAIRS]]

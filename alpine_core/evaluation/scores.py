@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from torch import nn
 
 from alpine_core.data import DEGREES, Split
 from alpine_core.data.paths import Ints
 from alpine_core.errors import require
-from alpine_core.evaluation.decode import decode
+from alpine_core.evaluation.decode import as_planner, decode
 from alpine_core.evaluation.judge import VALID, VERDICTS, judge
 from alpine_core.model import Planner, baselines
 from alpine_core.seeds import stream
@@ -19,19 +20,23 @@ TRIALS = 10_000
 
 
 def attempt(
-    planner: Planner, split: Split, pairs: Ints, rng: np.random.Generator, temperature: float = 1.0
+    planner: Planner | nn.Module,
+    split: Split,
+    pairs: Ints,
+    rng: np.random.Generator,
+    temperature: float = 1.0,
 ) -> tuple[Ints, Ints]:
     """Decode and judge one answer for each of `pairs`: (answers, verdicts)."""
+    nodes = as_planner(planner).nodes
     require(
-        planner.nodes == split.graph.nodes,
-        f"the planner has {planner.nodes} nodes, and the graph has {split.graph.nodes}",
+        nodes == split.graph.nodes, f"the planner has {nodes} nodes, and the graph has {split.graph.nodes}"
     )
     answers = decode(planner, pairs, split.max_steps, rng, temperature)
     return answers, judge(split.graph, pairs, answers, split.max_steps)
 
 
 def score_pairs(
-    planner: Planner, split: Split, seed: int = 0, trials: int = TRIALS, pairs: Ints | None = None
+    planner: Planner | nn.Module, split: Split, seed: int = 0, trials: int = TRIALS, pairs: Ints | None = None
 ) -> pd.DataFrame:
     """Try every test pair, or `pairs`, at temperature 1, at least `trials` times in all, and count.
 
@@ -69,7 +74,7 @@ def score_pairs(
     )
 
 
-def score(planner: Planner, split: Split, seed: int = 0, trials: int = TRIALS) -> Score:
+def score(planner: Planner | nn.Module, split: Split, seed: int = 0, trials: int = TRIALS) -> Score:
     """The accuracy of `planner` on the test pairs of `split`. See `score_pairs` for how it is tried."""
     return Score.of(score_pairs(planner, split, seed, trials))
 

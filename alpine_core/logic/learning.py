@@ -1,6 +1,5 @@
 """Teach a join-chain network a formula from labelled worlds, and score it on new ones."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +10,14 @@ from alpine_core.errors import require
 from alpine_core.logic.formulas import Formula
 from alpine_core.logic.network import JoinChainNetwork
 from alpine_core.logic.trees import normal_form
-from alpine_core.logic.worlds import Binary, World
+from alpine_core.logic.worlds import Binary, Truth, World
 from alpine_core.training import Recipe, Trainer
+from alpine_core.training.objectives import NextToken
 
 JOIN = Recipe(
     name="join",
     revision=1,
-    objective="labelled worlds",
+    objective="sampled",
     steps=4800,
     batch=64,
     learning_rate=0.02,
@@ -27,31 +27,38 @@ JOIN = Recipe(
 """How join-chain networks are trained on formulas."""
 
 
+class OnTokens(nn.Module):
+    """A network as a model from tokens to the logits of false and true. A token is a row of `features`."""
+
+    def __init__(self, network: JoinChainNetwork, features: Truth) -> None:
+        super().__init__()
+        self.network, self.features = network, nn.Buffer(torch.from_numpy(features).float(), persistent=False)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return nn.functional.pad(self.network(self.features[tokens]).logits[..., None], (1, 0))
+
+
 class LabelledWorlds:
-    """The objective: cross-entropy of each object's answer. No relation and no inner join is labelled."""
+    """`Examples` in which each object is labelled with its answer. No relation and no inner join is."""
 
-    replayable = False
+    def __init__(self, tokens: np.ndarray, truth: Truth, device: torch.device) -> None:
+        self.tokens, self.labels = (torch.from_numpy(array).to(device).long() for array in (tokens, truth))
+        self.size = len(tokens)
 
-    def __init__(self, formula: Formula, worlds: World, features: Sequence[str]) -> None:
-        require(len(worlds.shape) == 2, "training needs many worlds: predicates of shape (worlds, objects)")
-        self.features = torch.from_numpy(worlds.features(features)).float()
-        self.labels = torch.from_numpy(normal_form(formula).holds(worlds)).float()
-        self.size = len(self.labels)
-
-    def draw(self, rng: np.random.Generator, batch: int) -> np.ndarray:
-        return rng.integers(self.size, size=batch)
-
-    def loss(self, model: JoinChainNetwork, picks: Tensor) -> Tensor:
-        logits = model(self.features[picks]).logits
-        return nn.functional.binary_cross_entropy_with_logits(logits, self.labels[picks])
+    def batch(self, indices: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        labels = self.labels[indices]
+        return self.tokens[indices], labels, torch.ones_like(labels, dtype=torch.bool)
 
 
 def training(
     network: JoinChainNetwork, formula: Formula, worlds: World, steps: int | None = None, seed: int = 0
 ) -> Trainer:
     """The loop that trains `network`, on the CPU, as you iterate over it."""
+    require(len(worlds.shape) == 2, "training needs many worlds: predicates of shape (worlds, objects)")
+    features, truth = worlds.features(network.features), normal_form(formula).holds(worlds)
+    examples = LabelledWorlds(np.arange(truth.size).reshape(truth.shape), truth, torch.device("cpu"))
     recipe = JOIN if steps is None else replace(JOIN, steps=steps)
-    return Trainer(network, LabelledWorlds(formula, worlds, network.features), recipe, seed, torch.float32)
+    return Trainer(OnTokens(network, features.reshape(truth.size, -1)), NextToken(examples), recipe, seed)
 
 
 def balanced_accuracy(network: JoinChainNetwork, formula: Formula, worlds: World) -> float:
@@ -67,5 +74,5 @@ def attention_on(network: JoinChainNetwork, relation: Binary, worlds: World) -> 
     related, shares = torch.from_numpy(relation.matrix(worlds)), {}
     for layer, attention in enumerate(network.trace(worlds).attention):
         for head, weights in enumerate(attention[..., :-1].unbind(-3)):
-            shares[layer, head] = float(weights[related].sum() / weights.sum().clamp(min=1e-30))
+            shares[layer, head] = float(weights.cpu()[related].sum() / weights.sum().clamp(min=1e-30))
     return shares

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from inspect import unwrap
 
 import numpy as np
-import pandas as pd
 
 from alpine_core import logic
 from alpine_core.paper import join_study as study
 from alpine_core.paper.checks import Check, Finding, exact, within
 from alpine_core.paper.claim import Claim, Fetch, Measure
 from alpine_core.paper.estimates import over
-from alpine_core.paper.published import Stored
 from alpine_core.seeds import stream
+from alpine_core.tasks import FormulaTask
+from alpine_core.tasks.task import RECORDS
 
 FORMULAS, WORLDS, OBJECTS = 40, 20, 5
 JOIN_SIZES = (4, 16, 64)
@@ -69,61 +68,49 @@ def _softmax(_: Fetch) -> Finding:
     return Finding.of(map(check, JOIN_SIZES), "none")
 
 
-def _trained(judge: Callable[[pd.DataFrame], Iterable[Check]]) -> Measure:
-    def measure(fetch: Fetch) -> Finding:
-        source = unwrap(fetch)
-        results = study.JoinStudy().find(source.stores if isinstance(source, Stored) else [])
-        return Finding.of(judge(results), logic.JOIN.name)
-
-    return measure
+def _trained(judge: Callable[[Fetch], Iterable[Check]]) -> Measure:
+    return lambda fetch: Finding.of(judge(fetch), logic.JOIN.name)
 
 
-def _of(results: pd.DataFrame, design: study.Design) -> pd.DataFrame:
-    return results[results["design"] == str(design)]
+def _scores(fetch: Fetch, design: study.Design, record: int = -1) -> np.ndarray:
+    return np.array([fetch(spec).history["accuracy"].iloc[record] for spec in design.specs()])
 
 
-def _scores(results: pd.DataFrame, design: study.Design, record: int = -1) -> np.ndarray:
-    return np.array([curve[record] for curve in _of(results, design)["curve"]])
-
-
-def _lead(
-    results: pd.DataFrame, design: study.Design, other: study.Design, low: float, record: int = -1
-) -> Check:
+def _lead(fetch: Fetch, design: study.Design, other: study.Design, low: float, record: int = -1) -> Check:
     """`design` learns the formula, and is `low` or more above `other`, seed by seed."""
-    lead = over(_scores(results, design, record) - _scores(results, other, record), "seed")
-    learns = _scores(results, design).mean() >= LEARNED
+    lead = over(_scores(fetch, design, record) - _scores(fetch, other, record), "seed")
+    learns = _scores(fetch, design).mean() >= LEARNED
     check = within(f"{design} against {other}", lead, low, style="+.3f")
     return check.given(learns, f"the first averages under {LEARNED}")
 
 
-def _learns(results: pd.DataFrame) -> Iterable[Check]:
-    for seed, score in _of(results, study.THEOREM).set_index("seed")["accuracy"].items():
-        yield exact(
-            f"seed {seed}", f"{score:.3f}", score >= LEARNED, f"{study.JoinStudy().test_worlds} worlds"
-        )
+def _learns(fetch: Fetch) -> Iterable[Check]:
+    for seed, score in enumerate(_scores(fetch, study.THEOREM)):
+        yield exact(f"seed {seed}", f"{score:.3f}", score >= LEARNED, f"{FormulaTask.test_worlds} worlds")
 
 
-def _shape_matters(results: pd.DataFrame) -> Iterable[Check]:
-    shallow = max((study.GRID[1, heads] for heads in study.HEADS), key=lambda d: _scores(results, d).mean())
-    return [_lead(results, study.THEOREM, other, 0.03) for other in (shallow, study.GRID[2, 1])]
+def _shape_matters(fetch: Fetch) -> Iterable[Check]:
+    shallow = max((study.GRID[1, heads] for heads in study.HEADS), key=lambda d: _scores(fetch, d).mean())
+    return [_lead(fetch, study.THEOREM, other, 0.03) for other in (shallow, study.GRID[2, 1])]
 
 
-def _heads_are_relations(results: pd.DataFrame) -> Iterable[Check]:
-    return [within(w.name, over(_of(results, study.THEOREM)[w.name], "seed"), 0.8) for w in logic.RELATIONS]
+def _heads_are_relations(fetch: Fetch) -> Iterable[Check]:
+    shares = [fetch(spec).extras for spec in study.THEOREM.specs()]
+    return [within(w.name, over([each[w.name] for each in shares], "seed"), 0.8) for w in logic.RELATIONS]
 
 
-def _fewer_later(results: pd.DataFrame) -> Iterable[Check]:
+def _fewer_later(fetch: Fetch) -> Iterable[Check]:
     leads = {study.THEOREM: -0.01, study.FEWER_EARLIER: 0.01}
-    return [_lead(results, study.FEWER_LATER, other, low) for other, low in leads.items()]
+    return [_lead(fetch, study.FEWER_LATER, other, low) for other, low in leads.items()]
 
 
-def _skip(results: pd.DataFrame) -> Iterable[Check]:
-    return [_lead(results, study.THEOREM, study.NO_SKIP, 0.05)]
+def _skip(fetch: Fetch) -> Iterable[Check]:
+    return [_lead(fetch, study.THEOREM, study.NO_SKIP, 0.05)]
 
 
-def _knowledge(results: pd.DataFrame) -> Iterable[Check]:
+def _knowledge(fetch: Fetch) -> Iterable[Check]:
     designs = (study.ONE_KNOWN, study.ALL_KNOWN)
-    return [_lead(results, design, study.THEOREM, 0.02, study.RECORDS // 4) for design in designs]
+    return [_lead(fetch, design, study.THEOREM, 0.02, RECORDS // 4) for design in designs]
 
 
 def _claim(where: str, section: str, kind: str = "ours") -> Callable[..., Claim]:

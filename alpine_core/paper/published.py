@@ -11,22 +11,17 @@ from alpine_core.runs.execute import Progress
 _STUDY_OF = {spec: name for name, study in reversed(STUDIES.items()) for spec in study.specs}
 
 
-class Stored:
-    """A `Fetch` from some stores. Results that are not runs are looked for in the same `stores`."""
+def stored(runs: str | Path | None = None) -> Fetch:
+    """Finds runs and never trains: in `runs` alone, or else in your store and then the book's."""
+    stores = [Store(runs)] if runs else [Store(), PUBLISHED]
 
-    def __init__(self, stores: list[Store]) -> None:
-        self.stores = stores
-
-    def __call__(self, spec: RunSpec) -> Run:
-        for store in self.stores:
+    def fetch(spec: RunSpec) -> Run:
+        for store in stores:
             if run := store.find(spec, spec in WITH_WEIGHTS):
                 return run
         raise NotRun(f"{spec.name} is not stored: `alpine-core sweep {_STUDY_OF.get(spec, 'all')}` trains it")
 
-
-def stored(runs: str | Path | None = None) -> Fetch:
-    """Finds runs and never trains: in `runs` alone, or else in your store and then the book's."""
-    return Stored([Store(runs)] if runs else [Store(), PUBLISHED])
+    return fetch
 
 
 def book_run(

@@ -1,18 +1,18 @@
 """Train the studies, and hold new runs against the published ones."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from alpine_core.errors import require
-from alpine_core.paper import join_study
-from alpine_core.paper.studies import WITH_WEIGHTS, study_specs
-from alpine_core.progress import progress_bar
-from alpine_core.runs import PUBLISHED, Run, Store, SweepResult, sweep
+from alpine_core.paper.studies import STUDIES, WITH_WEIGHTS, study_specs
+from alpine_core.runs import PUBLISHED, Run, RunSpec, Store, SweepResult, sweep
 from alpine_core.runs.workers import has_card
 
 COLUMNS = ["run", "published", "retrained", "tolerance", "agrees"]
+_ERRATIC = {spec for study in STUDIES.values() if study.erratic for spec in study.specs}
 
 
 def sweep_study(
@@ -20,38 +20,19 @@ def sweep_study(
 ) -> SweepResult:
     """`sweep` a study, keeping the weights that the book keeps. On a CPU, "all" skips what needs a GPU."""
     gpu = study == "all" and has_card(device, how.get("scheduler"))
-    result = sweep(study_specs(study, gpu), runs, keep_weights=WITH_WEIGHTS, device=device, **how)
-    for join in join_study.STUDIES if study in ("join", "all") else ():
-        networks, quiet = join.seeds * len(join.designs), not how.get("progress", True)
-        with progress_bar(networks, desc="join", unit="network", delay=1, disable=quiet) as bar:
-            join.ensure(Store(runs), lambda *_: bar.update())
-        result.tables.append(join.name)
-    return result
+    return sweep(study_specs(study, gpu), runs, keep_weights=WITH_WEIGHTS, device=device, **how)
 
 
-def compare(published: Run, retrained: Run) -> dict[str, Any]:
-    """A row of `COLUMNS`. Accuracies agree within 0.03 and one test pair.
+def compare(pairs: list[tuple[Run, Run]]) -> dict[str, Any]:
+    """A row of `COLUMNS`, for a published run and its retrained one, or for several seeds of each.
 
-    Another processor rounds differently, and training magnifies that as another seed would.
+    Mean accuracies agree within 0.03, one test, and four standard errors of the published mean. Another
+    processor rounds differently, and training magnifies that as another seed would.
     """
-    tolerance = 0.03 + 1 / published.score.pairs
-    agrees = abs(published.accuracy - retrained.accuracy) <= tolerance
-    values = (published.folder.name, published.accuracy, retrained.accuracy, tolerance, agrees)
-    return dict(zip(COLUMNS, values, strict=True))
-
-
-def compare_join(store: Store) -> list[dict[str, Any]]:
-    """A row of `COLUMNS` for each design of the join study.
-
-    Mean accuracies agree within 0.02 and four standard errors of the published mean, since rounding on
-    another processor can act as other seeds would.
-    """
-    join = join_study.STUDIES[0]
-    old, new = (join.find([s]).groupby("design", sort=False)["accuracy"] for s in (PUBLISHED, store))
-    tolerance = 0.02 + 4 * old.sem()
-    agrees = (old.mean() - new.mean()).abs() <= tolerance
-    rows = zip("join: " + agrees.index, old.mean(), new.mean(), tolerance, agrees, strict=True)
-    return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
+    first, table = pairs[0][0], pd.DataFrame([(old.accuracy, new.accuracy) for old, new in pairs])
+    tolerance = 0.03 + 1 / first.by_group["tests"].sum() + (4 * table[0].sem() if pairs[1:] else 0)
+    name, (old, new) = first.folder.name + f" and {len(pairs) - 1} more seeds" * bool(pairs[1:]), table.mean()
+    return dict(zip(COLUMNS, (name, old, new, tolerance, abs(old - new) <= tolerance), strict=True))
 
 
 def reproduce(study: str, runs: str | Path, **how: Any) -> tuple[SweepResult, pd.DataFrame]:
@@ -62,6 +43,8 @@ def reproduce(study: str, runs: str | Path, **how: Any) -> tuple[SweepResult, pd
     )
     require(store.root.resolve() != PUBLISHED.root, "--runs names the published runs: choose another folder")
     result = sweep_study(study, runs, **how)
-    pairs = [(PUBLISHED.find(spec), store.find(spec)) for spec in (*result.found, *result.trained)]
-    rows = [compare(old, new) for old, new in pairs if old and new]
-    return result, pd.DataFrame(rows + (compare_join(store) if result.tables else []), columns=COLUMNS)
+    groups: dict[RunSpec, list[tuple[Run, Run]]] = {}
+    for spec in (*result.found, *result.trained):
+        if (old := PUBLISHED.find(spec)) and (new := store.find(spec)):
+            groups.setdefault(replace(spec, seed=0) if spec in _ERRATIC else spec, []).append((old, new))
+    return result, pd.DataFrame(map(compare, groups.values()), columns=COLUMNS)

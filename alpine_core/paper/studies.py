@@ -5,8 +5,10 @@ from itertools import product
 from typing import Any
 
 from alpine_core.errors import require
+from alpine_core.paper import join_study
 from alpine_core.runs import RunSpec
-from alpine_core.training import RECIPES, Recipe, methods
+from alpine_core.training import RECIPES, Recipe
+from alpine_core.training.recipes import METHODS
 
 SIZES = (100, 200, 300, 400, 500)
 """The paper's graph sizes."""
@@ -53,7 +55,7 @@ def limit(recipe: str | Recipe, seed: int = 0, nodes: int = 100, **settings: Any
 
 def with_joins(joins: int) -> Recipe:
     """The join-chain planner's recipe, with this many joins."""
-    return replace(RECIPES["join-chain"], joins=joins)
+    return replace(RECIPES["join-chain"], options={"joins": joins})
 
 
 CELLS = [
@@ -123,7 +125,7 @@ CONTROLS = {
     "consistency, masked": replace(RECIPES["consistency"], objective="consistency-masked"),
 }
 """A method's own model and rates, without its added term or with the term kept off the tested states."""
-COMPARED = methods.RECIPES | CONTROLS
+COMPARED = METHODS | CONTROLS
 TIMED = {name: [limit(recipe, seed) for seed in TUNING_GRAPHS] for name, recipe in COMPARED.items()}
 """Trained in one sweep on one machine, so that their seconds can be compared."""
 
@@ -135,12 +137,14 @@ class Study:
     Attributes:
         weights: whether they are published with their weights and snapshots.
         needs_gpu: whether they are out of a CPU's reach, so that the book shows missing ones as "not run".
+        erratic: whether rounding can decide if a run gets stuck, so that only means over seeds repeat.
     """
 
     about: str
     specs: list[RunSpec]
     weights: bool = False
     needs_gpu: bool = False
+    erratic: bool = False
 
 
 STUDIES = {
@@ -181,7 +185,7 @@ STUDIES = {
     "large-grid": Study("the same at 300 to 500 nodes", grid("fast", SIZES[2:])),
     "limit": Study(
         "ten ways past the transitivity limit, on 20 graphs of 100 nodes",
-        [limit(recipe, seed) for seed in LIMIT_GRAPHS for recipe in methods.RECIPES],
+        [limit(recipe, seed) for seed in LIMIT_GRAPHS for recipe in METHODS],
     ),
     "limit-joins": Study(
         "the join-chain planner with 0 to 8 joins, at 500 nodes, and on Blocksworld",
@@ -196,6 +200,7 @@ STUDIES = {
         "two methods without their added term, and one with it masked, on the graphs of `limit`",
         [limit(recipe, seed) for seed in LIMIT_GRAPHS for recipe in CONTROLS.values()],
     ),
+    "join": Study("join-chain networks of 18 designs, on five seeds", join_study.SPECS, erratic=True),
     "paper-grid": Study("`paper` on all 180 cells of Figure 3", grid("paper"), needs_gpu=True),
 }
 
@@ -205,9 +210,7 @@ REQUIRED = frozenset(spec for study in STUDIES.values() if not study.needs_gpu f
 
 def study_specs(name: str, gpu: bool = False) -> list[RunSpec]:
     """The specs of a study. "all" is every study, those that need a GPU only if there is one."""
-    names = [*STUDIES, "join", "all"]
+    names = [*STUDIES, "all"]
     require(name in names, f"unknown study {name!r}: choose from {', '.join(names)}")
-    if name == "join":  # files of scores, and no runs: see `JoinStudy`
-        return []
     chosen = [s for s in STUDIES.values() if gpu or not s.needs_gpu] if name == "all" else [STUDIES[name]]
     return list(dict.fromkeys(spec for study in chosen for spec in study.specs))

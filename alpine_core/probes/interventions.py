@@ -72,7 +72,7 @@ def swap_value(model: GPT, decoys: Ints) -> Edited:
     vectors = block.qkv(block.norm1(inputs)).unflatten(-1, (3, block.heads, -1))[:, 2]
 
     def edit(values: Tensor, prefixes: Tensor) -> Tensor:
-        values = values.clone()  # the cache holds the original
+        values = values.clone()
         values[:, :, TARGET] = vectors[table[prefixes[:, TARGET], prefixes[:, SOURCE]]]
         return values
 

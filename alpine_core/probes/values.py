@@ -1,4 +1,4 @@
-"""A GPT's logits as Q-values, beside the A + R - 1 that Q-learning with a process reward should find."""
+"""A model's logits as Q-values, beside the A + R - 1 that Q-learning with a process reward should find."""
 
 from collections.abc import Callable
 
@@ -8,14 +8,14 @@ from torch import Tensor
 
 from alpine_core.data.paths import Ints
 from alpine_core.graphs import Graph
-from alpine_core.model import GPT, Cache
+from alpine_core.model import Cache, Planner
 
 STEP_KINDS = ("neither", "edge only", "reaches only", "edge and reaches")
 """Of a step i -> k towards t, by A[i, k] + 2 R[t, k]."""
 
 
 @torch.no_grad()
-def q_values(model: GPT, graph: Graph, pairs: Ints, q_of: Callable[[Tensor], Tensor]) -> dict[str, float]:
+def q_values(model: Planner, graph: Graph, pairs: Ints, q_of: Callable[[Tensor], Tensor]) -> dict[str, float]:
     """`q_of` the logits after `s t s`, for each row (s, t) of `pairs` and each next node.
 
     Returns:

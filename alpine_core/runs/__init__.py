@@ -1,7 +1,7 @@
 """Runs: what makes one, where it is kept, and how many are made at once."""
 
 from alpine_core.runs.api import PUBLISHED, get_run, repair, train
-from alpine_core.runs.record import Run, open_run
+from alpine_core.runs.run import Run, open_run
 from alpine_core.runs.spec import RunSpec
 from alpine_core.runs.store import Store
 from alpine_core.runs.sweep import SweepResult, sweep

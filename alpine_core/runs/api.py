@@ -13,10 +13,11 @@ from alpine_core.graphs import read_graph
 from alpine_core.progress import progress_bar
 from alpine_core.runs.execute import Progress, execute
 from alpine_core.runs.provenance import CHECKOUT
-from alpine_core.runs.record import Run, open_run
-from alpine_core.runs.spec import RunSpec
+from alpine_core.runs.run import Run, open_run
+from alpine_core.runs.spec import SHAPE, RunSpec
 from alpine_core.runs.store import Store
 from alpine_core.training import choose_device
+from alpine_core.training.models import takes_config
 
 PUBLISHED = Store(CHECKOUT / "book" / "results")
 """The runs behind the book's figures. An installed package has none."""
@@ -60,15 +61,20 @@ def train(
     progress: Progress | bool = True,
     **settings: Any,
 ) -> Run:
-    """Train a planner and score it, or fetch the run from your store if it was made before.
+    """Train a model and score it, or fetch the run from your store if it was made before.
 
     Args:
         graph: a file, a networkx graph, a DataFrame of edges, a `Graph`, a `Dataset`, or a folder made by
-            the authors' code. Leave it out for `nodes=` or `blocks=`.
+            the authors' code. Leave it out for `nodes=`, `blocks=` or `task=`.
         settings: any field of `RunSpec`, such as `nodes=100`, `recipe="paper"` or `layers=2`; and any option
-            of `read_graph`, such as `directed=False`.
+            of `read_graph`, such as `directed=False`. With `model=Net`, any other is an option of `Net`, and
+            so are `layers`, `heads` and `width`.
     """
     how = {name: settings.pop(name) for name in _READING if name in settings}
+    if callable(model := settings.get("model")):
+        ours = set(_SETTINGS) - set(() if takes_config(model) else SHAPE)
+        options = {name: settings.pop(name) for name in list(settings) if name not in ours}
+        settings["options"] = {**(settings.get("options") or {}), **options}
     for name in settings:
         require(name in _SETTINGS, f"unknown setting {name!r}: choose from {', '.join(_SETTINGS + _READING)}")
     if isinstance(graph, str | Path) and Path(graph).is_dir():
@@ -91,8 +97,9 @@ def repair(run: Run | str | Path, paths: Paths | str | Path, **how: Any) -> Run:
     """
     run = open_run(run)
     more = paths if isinstance(paths, Paths) else read_paths(paths, run.graph)
-    kept = {name: getattr(run.spec, name) for name in ("model", "layers", "heads", "width", "recipe", "seed")}
-    return train(add_paths(run.dataset, more), **kept, **how)
+    kept = {name: getattr(run.spec, name) for name in ("model", "options", "loss", "recipe", "seed", *SHAPE)}
+    spec = RunSpec(dataset=add_paths(run.dataset, more), **kept)
+    return get_run(spec, **{"progress": True, "published": False} | how)
 
 
 @contextmanager

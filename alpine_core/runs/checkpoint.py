@@ -10,6 +10,7 @@ import torch
 from alpine_core.errors import require
 from alpine_core.files import write_whole
 from alpine_core.runs.history import History
+from alpine_core.runs.record import tensor_bytes
 from alpine_core.training import Trainer
 
 _SNAPSHOT = "snapshot/"
@@ -20,7 +21,7 @@ def save_checkpoint(path: Path, trainer: Trainer, history: History, seconds: flo
     notes = json.dumps({"rows": history.rows, "seconds": seconds}).encode()
     state = trainer.state() | {"notes": torch.frombuffer(bytearray(notes), dtype=torch.uint8)}
     state |= {_SNAPSHOT + name: torch.from_numpy(frames) for name, frames in history.snapshots.items()}
-    content = safetensors.torch.save(state)
+    content = tensor_bytes(state)
     write_whole(path, hashlib.sha256(content).digest() + content)
 
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from alpine_core.training import Recipe
-from alpine_core.training.recipes import ABOVE_ZERO, SCHEDULES, SHARES
+from alpine_core.training.settings import ABOVE_ZERO, SCHEDULES, SHARES
 
 
 def stored_recipe(stored: dict[str, Any]) -> Recipe:
@@ -12,7 +12,7 @@ def stored_recipe(stored: dict[str, Any]) -> Recipe:
 
     Release 0.1.0 took any unknown schedule as cosine, any unknown optimiser as AdamW, and a 0 as no value.
     """
-    values = {key: value for key, value in stored.items() if value or key not in ABOVE_ZERO}
+    values = {key: value for key, value in stored.items() if value or key not in (*ABOVE_ZERO, "states")}
     values |= {"steps": math.ceil(values["steps"])} if "steps" in values else {}
     values |= {key: min(1, values[key]) for key in SHARES if key in values}
     values |= {key: bool(values[key]) for key in ("tied", "extras") if key in values}

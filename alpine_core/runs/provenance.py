@@ -39,10 +39,11 @@ def _software() -> dict[str, Any]:
     return {"commit": commit, "versions": {"alpine-core": ours, **versions}}
 
 
-def provenance(trainer: Trainer, seconds: float) -> dict[str, Any]:
+def provenance(trainer: Trainer, seconds: float, resumed: bool) -> dict[str, Any]:
     """What is stored beside a run's results."""
     return {
         "train_seconds": round(seconds, 3),
+        "cpu_seconds": None if resumed else round(trainer.cpu_seconds, 3),
         "steps": trainer.steps,
         "batch": trainer.batch,
         "device": hardware(trainer.device),

@@ -11,7 +11,8 @@ from filelock import FileLock
 
 from alpine_core.errors import InputError, require
 from alpine_core.files import write_durably
-from alpine_core.runs.record import Files, Run, open_run
+from alpine_core.runs.record import Files
+from alpine_core.runs.run import Run, open_run
 from alpine_core.runs.spec import RunSpec
 
 
@@ -37,7 +38,7 @@ class Store:
         require(
             run.settings == spec.settings, f"{folder}: holds another run than its name says; move it away"
         )
-        return run if run.has_weights or not weights else None
+        return open_run(run, **spec.own) if run.has_weights or not weights else None
 
     @contextmanager
     def workspace(self, spec: RunSpec, role: str = "local") -> Iterator[Path]:
@@ -68,4 +69,4 @@ class Store:
                 folder.rename(old)
             new.rename(folder)
             shutil.rmtree(old, ignore_errors=True)
-            return replace(open_run(folder), cached=False)
+            return replace(open_run(folder, **spec.own), cached=False)

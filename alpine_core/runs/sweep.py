@@ -20,8 +20,6 @@ class SweepResult:
     found: list[RunSpec] = field(default_factory=list)
     trained: list[RunSpec] = field(default_factory=list)
     failed: dict[RunSpec, str] = field(default_factory=dict)
-    tables: list[str] = field(default_factory=list)
-    """The files of results other than runs that the store now holds."""
 
 
 def effort(spec: RunSpec) -> float:

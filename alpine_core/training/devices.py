@@ -1,8 +1,6 @@
-"""Where training runs, and in what precision."""
+"""Where training runs, in what precision, and with what random numbers."""
 
-import ctypes
 import os
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -56,14 +54,12 @@ def matmul_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-@cache
-def keep_freed_memory() -> None:
-    """Let glibc keep up to 512 MB of freed memory in this process; see mallopt(3).
-
-    By default it hands a step's tensors back to the system, and faulting them in again takes a third of the
-    next step.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 512 << 20)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed torch's global generators, which dropout and first weights draw from, and put them back after."""
+    cards = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(cards):
+        torch.default_generator.manual_seed(seed)
+        if cards:
+            torch.cuda.manual_seed(seed)
+        yield

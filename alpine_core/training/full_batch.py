@@ -41,7 +41,7 @@ class WholeLoss:
         """Nothing is random."""
         return np.empty(0)
 
-    def loss(self, model: Simplified, picks: Tensor) -> Tensor:
+    def loss(self, model: Simplified, indices: Tensor) -> Tensor:
         """See `Objective`."""
         return model.loss(self.counts) / self.curvature
 

@@ -1,6 +1,6 @@
 """The one training loop. It takes any module, and any source of batches with its loss."""
 
-import threading
+import time
 from collections.abc import Iterator
 from typing import Any, Protocol
 
@@ -8,17 +8,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from alpine_core import _fast
+from alpine_core.model import GPT, is_stock
 from alpine_core.seeds import stream
-from alpine_core.training.devices import keep_freed_memory, matmul_dtype
-from alpine_core.training.muon import Muon
-from alpine_core.training.recipes import Recipe
-
-_EAGER_STEPS = 3  # CUDA graphs need the optimiser's state, and the libraries' workspaces, to exist first
-_RECORDING = threading.Lock()  # a process can record only one CUDA graph at a time
+from alpine_core.training.devices import matmul_dtype, seeded
+from alpine_core.training.optimisers import make_optimisers
+from alpine_core.training.settings import LoopSettings, workload
 
 
 class Objective(Protocol):
     """A source of batches and their loss.
+
+    One that is an `nn.Module` has its own weights trained and saved too. If it has `later_steps`, the loop
+    keeps there the steps done since the supervised stage ended, which are negative until then.
 
     Attributes:
         size: the number of distinct examples.
@@ -29,117 +31,71 @@ class Objective(Protocol):
     replayable: bool
 
     def draw(self, rng: np.random.Generator, batch: int) -> np.ndarray:
-        """All the randomness of one step, as one small array."""
+        """All the randomness of one step, as one small array: usually the indices of a batch's examples."""
         ...
 
-    def loss(self, model: Any, picks: Tensor) -> Tensor:
-        """The loss on the batch that `draw` chose; `picks` is that array, on the model's device."""
+    def loss(self, model: Any, indices: Tensor, /) -> Tensor:
+        """The loss on the batch that `draw` chose; `indices` is that array, on the model's device."""
         ...
-
-
-class Stateful(nn.Module):
-    """A base for an objective that needs its recipe, or has tensors of its own, which are trained and saved.
-
-    Attributes:
-        weight: the recipe's, or 0.
-        later_steps: those done since the recipe's supervised stage ended; negative until then.
-    """
-
-    replayable = False
-    later_steps = 0
-
-    def attach(self, model: Any, recipe: Recipe, seed: int) -> None:
-        """Called once, before training, to make whatever depends on these."""
-        self.recipe, self.weight = recipe, recipe.weight or 0.0
 
 
 class Trainer:
     """Iterate over it to train `model` in place: each turn makes a step and gives its loss.
 
-    A step's batch depends only on the seed and the step's number, so training that goes on from a saved
-    `state` ends as if it had never stopped.
+    A step's batch and dropout depend only on the seed and the step's number, so training that goes on from
+    a saved `state` ends as if it had never stopped.
 
     Args:
-        recipe: with its `steps` and `batch` set.
-        dtype: of the matrix products; by default `matmul_dtype`.
+        dtype: of the matrix products; by default `matmul_dtype` for a GPT, and float32 for any other model.
     """
 
     def __init__(
         self,
         model: nn.Module,
         objective: Objective,
-        recipe: Recipe,
+        recipe: LoopSettings,
         seed: int = 0,
         dtype: torch.dtype | None = None,
     ) -> None:
-        assert recipe.steps is not None
-        assert recipe.batch is not None
         self.model, self.objective, self.recipe, self.seed = model, objective, recipe, seed
-        self.steps, self.batch, self.done = recipe.steps, recipe.batch, 0
+        steps, batch = workload(objective.size)
+        self.steps, self.batch = steps if recipe.steps is None else recipe.steps, recipe.batch or batch
+        self.done, self.cpu_seconds = 0, 0.0
         self.device = next(model.parameters()).device
-        self.dtype = dtype or matmul_dtype(self.device)
-        self._learner = model
-        if isinstance(objective, Stateful):
-            objective.attach(model, recipe, seed)
-            self._learner = nn.ModuleList([model, objective])
-        self._rates: list[tuple[Tensor, float]] = []
-        self.optimisers = self._optimisers()
-        keep_freed_memory()
-
-    def _optimisers(self) -> list[torch.optim.Optimizer]:
-        def rate(peak: float) -> Tensor:
-            self._rates.append((torch.tensor(peak, device=self.device), peak))
-            return self._rates[-1][0]
-
-        recipe = self.recipe
-        linear = {id(module.weight) for module in self._learner.modules() if isinstance(module, nn.Linear)}
-        weights = [weight for weight in self._learner.parameters() if weight.requires_grad]
-        matrices = [weight for weight in weights if id(weight) in linear]
-        others = [weight for weight in weights if id(weight) not in linear]
-        groups = [
-            {"params": [w for w in others if w.ndim > 1], "weight_decay": recipe.embedding_decay},
-            {"params": [w for w in others if w.ndim <= 1], "weight_decay": 0.0},
-            {"params": [] if recipe.matrix_rate else matrices, "weight_decay": recipe.weight_decay},
-        ]
-        optimisers: list[torch.optim.Optimizer] = [
-            torch.optim.SGD(groups, rate(recipe.learning_rate))
-            if recipe.optimiser == "sgd"
-            else torch.optim.AdamW(
-                groups,
-                rate(recipe.learning_rate),
-                recipe.betas,
-                fused=True,
-                capturable=self.device.type == "cuda",
-            )
-        ]
-        if recipe.matrix_rate and matrices:
-            iterations = recipe.orthogonal_steps or 5
-            optimisers.append(
-                Muon(matrices, rate(recipe.matrix_rate), recipe.weight_decay, iterations, self.dtype)
-            )
-        return optimisers
+        self.dtype = dtype or (matmul_dtype(self.device) if isinstance(model, GPT) else torch.float32)
+        self._learner = nn.ModuleList([model, objective]) if isinstance(objective, nn.Module) else model
+        self.optimisers = make_optimisers(self._learner, recipe, self.dtype)
+        _fast.keep_freed_memory()
 
     def __iter__(self) -> Iterator[Tensor]:
-        step = _Replay(self) if self.device.type == "cuda" and self.objective.replayable else self.step
+        on_gpu = self.device.type == "cuda"
+        replay = _fast.Replay(self.step) if on_gpu and self.objective.replayable else None
         while self.done < self.steps:
-            for rate, peak in self._rates:
-                rate.fill_(peak * self.recipe.rate(self.done, self.steps))
-            if isinstance(self.objective, Stateful):
+            start = time.process_time()
+            for optimiser, peak in self.optimisers.items():
+                optimiser.defaults["lr"].fill_(peak * self.recipe.rate(self.done, self.steps))
+            if hasattr(self.objective, "later_steps"):
                 self.objective.later_steps = self.done - self.recipe.supervised_steps(self.steps)
-            picks = torch.from_numpy(self.objective.draw(stream(self.seed, "batch", self.done), self.batch))
-            if self.device.type == "cuda":
-                picks = picks.pin_memory().to(self.device, non_blocking=True)
-            loss = step(picks)
+            rng = stream(self.seed, "batch", self.done)
+            indices = torch.from_numpy(self.objective.draw(rng, self.batch))
+            if on_gpu:
+                indices = indices.pin_memory().to(self.device, non_blocking=True)
+            if replay and is_stock(self.model):
+                loss = replay(indices)
+            else:
+                with seeded(int(rng.integers(2**62)), self.device):
+                    loss = self.step(indices)
             self.done += 1
+            self.cpu_seconds += time.process_time() - start
             yield loss
 
-    def step(self, picks: Tensor) -> Tensor:
+    def step(self, indices: Tensor) -> Tensor:
         """One update, at the current rates."""
         self._learner.zero_grad()
         with torch.autocast(
             self.device.type, torch.bfloat16, self.dtype == torch.bfloat16, cache_enabled=False
         ):
-            loss = self.objective.loss(self.model, picks)
+            loss = self.objective.loss(self.model, indices)
         loss.backward()
         if self.recipe.clip:
             nn.utils.clip_grad_norm_(self._learner.parameters(), self.recipe.clip, foreach=True)
@@ -170,32 +126,3 @@ class Trainer:
                 optimiser.state[weight] = {
                     k: v.to(self.device, copy=True) for k, v in under(f"{number}/{index}").items()
                 }
-
-
-class _Replay:
-    """`Trainer.step` as a CUDA graph: a few ordinary steps, then one recording that later steps replay."""
-
-    def __init__(self, trainer: Trainer) -> None:
-        self.step, self.eager = trainer.step, _EAGER_STEPS
-        self.stream = torch.cuda.Stream()
-        self.graph: torch.cuda.CUDAGraph | None = None
-
-    def __call__(self, picks: Tensor) -> Tensor:
-        if self.eager:
-            self.eager -= 1
-            self.stream.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(self.stream):
-                loss = self.step(picks)
-            torch.cuda.current_stream().wait_stream(self.stream)
-            return loss
-        if self.graph is None:
-            self.graph, self.picks = torch.cuda.CUDAGraph(), picks.clone()
-            # Other threads, such as a notebook's other figures, may use the card while this one records.
-            with (
-                _RECORDING,
-                torch.cuda.graph(self.graph, stream=self.stream, capture_error_mode="thread_local"),
-            ):
-                self.loss = self.step(self.picks)
-        self.picks.copy_(picks)
-        self.graph.replay()
-        return self.loss.clone()

@@ -1,80 +1,55 @@
-"""Objectives, recipes and planners by name, and how they are set up to train on some paths."""
+"""Models by name, and how any model is built."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import torch
 from torch import nn
 
-from alpine_core.arguments import one_of
-from alpine_core.data import Paths
-from alpine_core.data.split import max_steps
-from alpine_core.errors import require
+from alpine_core.arguments import accepted
+from alpine_core.errors import InputError, require
 from alpine_core.model import GPT, ModelConfig
 from alpine_core.model.join_chain import ClosurePlanner, JoinChainPlanner
-from alpine_core.training import methods
-from alpine_core.training.loop import Objective, Trainer
-from alpine_core.training.objectives import PooledTargets, SampledTargets
-from alpine_core.training.recipes import FAST, PAPER, Recipe, workload
+from alpine_core.training.devices import seeded
 
-OBJECTIVES: dict[str, Callable[[Paths, int, torch.device], Objective]] = {
-    "sampled": SampledTargets,
-    "pooled": PooledTargets,
-    **methods.OBJECTIVES,
-}
-RECIPES = {"fast": FAST, "paper": PAPER, **methods.RECIPES}
-
-Shape = tuple[int, int, int]
-"""Layers, heads and width."""
+Builder = Callable[..., Any]
+"""(the size of the vocabulary, options…) -> an untrained `nn.Module`; usually its class."""
 
 
-def _gpt(nodes: int, longest: int, shape: Shape, recipe: Recipe, seed: int) -> nn.Module:
-    positions = recipe.positions or max_steps(longest) + 3
-    return GPT(ModelConfig(nodes, positions, *shape, recipe.activation, recipe.tied), seed)
+def _join_chain(tokens: int, max_length: int, *, joins: int | None = None) -> JoinChainPlanner:
+    """By default it has as many `joins` as a path may have steps."""
+    return JoinChainPlanner(tokens - 1, max_length - 3 if joins is None else joins)
 
 
-def _join_chain(nodes: int, longest: int, shape: Shape, recipe: Recipe, seed: int) -> nn.Module:
-    return JoinChainPlanner(nodes, max_steps(longest) if recipe.joins is None else recipe.joins)
-
-
-MODELS: dict[str, Callable[[int, int, Shape, Recipe, int], nn.Module]] = {
-    "gpt": _gpt,
+MODELS: dict[str, Builder] = {
+    "gpt": GPT,
     "join-chain": _join_chain,
-    "closure": lambda nodes, *_: ClosurePlanner(nodes),
+    "closure": lambda tokens: ClosurePlanner(tokens - 1),
 }
-"""name -> (nodes, steps of the longest training path, shape, recipe, seed) -> an untrained `Planner`."""
 
 
-def paired(model: str, recipe: str | Recipe) -> tuple[str, str | Recipe]:
-    """Any planner but the GPT has a recipe and an objective of its own name, and each implies the other."""
-    if model != "gpt" and recipe == "fast":
-        return model, model
-    full = RECIPES[recipe] if isinstance(recipe, str) else recipe
-    trains = full.objective if full.objective in MODELS else "gpt"
-    require(
-        model in ("gpt", trains), f"the recipe {full.name} does not train the {model} planner: leave it out"
-    )
-    return trains, recipe
+def takes_config(builder: object) -> bool:
+    """Whether it is `GPT`, or a subclass that is built from a `ModelConfig` as that is."""
+    subclass = isinstance(builder, type) and issubclass(builder, GPT)
+    return subclass and "tokens" not in inspect.signature(builder).parameters  # type: ignore[arg-type]
 
 
-def make_trainer(
-    model: nn.Module,
-    paths: Paths,
-    nodes: int,
-    recipe: Recipe,
-    seed: int = 0,
-    dtype: torch.dtype | None = None,
-) -> Trainer:
-    """The loop that trains `model` on `paths` by `recipe`, on the device that the model is on."""
-    require(
-        recipe.revision >= RECIPES.get(recipe.name, recipe).revision,
-        f"this release cannot train revision {recipe.revision} of the {recipe.name} recipe",
-    )
-    objective = OBJECTIVES[one_of("objective", recipe.objective, OBJECTIVES)](
-        paths, nodes, next(model.parameters()).device
-    )
-    steps, batch = workload(objective.size)
-    recipe = replace(
-        recipe, steps=steps if recipe.steps is None else recipe.steps, batch=recipe.batch or batch
-    )
-    return Trainer(model, objective, recipe, seed, dtype)
+def build_model(
+    builder: Builder, config: ModelConfig, offered: Mapping[str, Any], options: dict[str, Any]
+) -> Any:
+    """Call `builder` with its `options`, and with those of `offered` that it names.
+
+    `offered` has the `seed`, which also seeds torch's own generator meanwhile.
+    """
+    name = getattr(builder, "__name__", "the model")
+    first = config if takes_config(builder) else config.nodes + 1
+    try:
+        call = inspect.signature(builder).bind(first, **accepted(builder, offered) | options)
+    except TypeError as error:
+        raise InputError(f"{name} cannot be called as {name}(tokens, **options): {error}") from None
+    with seeded(offered["seed"], torch.device("cpu")):
+        model = builder(*call.args, **call.kwargs)
+    require(isinstance(model, nn.Module), f"{name} must give an nn.Module, not a {type(model).__name__}")
+    require(list(model.parameters()), f"{name} has no weights to train")
+    return model

@@ -1,112 +1,91 @@
 """Recipes: everything about how a model is trained, as data."""
 
-import math
-from dataclasses import dataclass, replace
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from typing import Any
 
-import numpy as np
+import torch
+from torch import nn
 
-from alpine_core.arguments import one_of, real, settle
+from alpine_core.arguments import accepted, one_of, plain, settle
+from alpine_core.data import Paths
 from alpine_core.errors import require
-from alpine_core.model.kernels import ACTIVATIONS
+from alpine_core.model import GPT
+from alpine_core.model.config import ACTIVATIONS
+from alpine_core.training import methods
+from alpine_core.training.devices import seeded
+from alpine_core.training.loop import Trainer
+from alpine_core.training.models import MODELS
+from alpine_core.training.objectives import sampled
+from alpine_core.training.pooled import PooledTargets
+from alpine_core.training.settings import LoopSettings
 
-SCHEDULES = ("linear", "cosine", "constant")
-ABOVE_ZERO = ("batch", "matrix_rate", "orthogonal_steps", "clip", "positions", "later_rate", "states")
-SHARES = ("warmup", "supervised")
+OBJECTIVES: dict[str, Callable[..., Any]] = {
+    "sampled": sampled,
+    "pooled": PooledTargets,
+    **methods.OBJECTIVES,
+}
+
+OPTIONS = {
+    parameter.name: parameter.annotation
+    for owner in (*OBJECTIVES.values(), *MODELS.values())
+    for parameter in inspect.signature(getattr(owner, "func", owner)).parameters.values()
+    if parameter.kind is parameter.KEYWORD_ONLY
+}
+"""An objective or a model declares its options as keyword-only arguments. Their names and types."""
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How to train. Every field is part of a run's name, except one that is None.
+@dataclass(frozen=True, init=False)
+class Recipe(LoopSettings):
+    """How to train: the `LoopSettings`, and these. Each is part of a run's name, unless it is None.
 
     Attributes:
         revision: raised whenever a change to the code alters what this recipe gives.
         objective: a key of `training.OBJECTIVES`.
-        steps: None chooses them from the size of the data.
-        batch: examples a step; None chooses likewise.
-        learning_rate: AdamW's.
-        matrix_rate: Muon's, on the matrices of the blocks; None leaves those to AdamW.
-        orthogonal_steps: Muon's Newton-Schulz steps; 5 by default.
-        weight_decay: on the matrices of the blocks.
-        embedding_decay: on any other matrix.
-        clip: the largest norm of a gradient; None for no limit.
-        warmup: the share of the steps over which the rates rise.
-        schedule: how they then fall: "cosine", to a tenth; or "linear", to zero over the last 60%.
-            "constant" neither rises nor falls.
         activation: with `tied` and `positions`, the form of the GPT; see `ModelConfig`.
         positions: None gives every position its own embedding.
-        optimiser: "sgd" puts plain gradient descent in the place of AdamW.
-        supervised: the share of the steps that are plain next-token training, before the objective's loss.
-            Each of the two stages then has the whole schedule.
-        later_rate: a factor on the rates of the second stage.
-        weight: that of the objective's added term.
-        states: prefixes a step for a Bellman term, besides the batch.
-        joins: those of the join-chain planner; None for as many as a path may have steps.
-        extras: whether a run also keeps `Run.extras` and its CPU time.
+        extras: whether a run also measures the diversity of its answers; see `Run.extras`.
+        options: those of the objective or the planner, such as `weight`, `states` and `joins`. Each can be
+            given and read as a field is: `replace(recipe, weight=0.5).weight`.
     """
 
-    name: str
-    revision: int
-    objective: str
-    steps: int | None
-    batch: int | None
-    learning_rate: float
-    matrix_rate: float | None = None
-    orthogonal_steps: int | None = None
-    betas: tuple[float, float] = (0.9, 0.95)
-    weight_decay: float = 0.0
-    embedding_decay: float = 0.0
-    clip: float | None = None
-    warmup: float = 0.05
-    schedule: str = "linear"
+    name: str = ""
+    revision: int = 1
+    objective: str = "sampled"
     activation: str = "gelu"
     tied: bool = True
     positions: int | None = None
-    optimiser: str | None = None
-    supervised: float | None = None
-    later_rate: float | None = None
-    weight: float | None = None
-    states: int | None = None
-    joins: int | None = None
     extras: bool | None = None
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
-    def __post_init__(self) -> None:
-        require(np.shape(self.betas) == (2,), f"betas must be two numbers, not {self.betas!r}")
-        settle(
-            self,
-            betas=tuple(real("each of betas", beta) for beta in self.betas),
-            schedule=one_of("schedule", self.schedule, SCHEDULES),
-            activation=one_of("activation", self.activation, ACTIVATIONS),
-        )
-        if self.optimiser is not None:
-            require(str(self.optimiser).lower() != "muon", "for Muon, give a matrix_rate and no optimiser")
-            optimiser = one_of("optimiser", self.optimiser, ("adamw", "sgd"))
-            settle(self, optimiser=None if optimiser == "adamw" else optimiser)
-        for name, value in vars(self).items():
-            if type(value) in (int, float) and name != "weight":
-                require(value >= 0, f"the {name} must be 0 or more, not {value}")
-                require(value > 0 or name not in ABOVE_ZERO, f"the {name} must be above 0, or None")
-                require(value <= 1 or name not in SHARES, f"the {name} is a share, so at most 1, not {value}")
-        require(all(0 <= beta < 1 for beta in self.betas), f"betas must be from 0 to under 1: {self.betas}")
+    def __init__(self, name: str, revision: int, objective: str, *loop: Any, **settings: Any) -> None:
+        known = [each.name for each in fields(self)] + list(OPTIONS)
+        for key in settings:
+            require(key in known, f"unknown setting of a recipe, {key!r}: choose from {', '.join(known)}")
+        options = {**settings.pop("options", {}), **{k: settings.pop(k) for k in OPTIONS if k in settings}}
+        options = {
+            k: plain(k, OPTIONS[one_of("option", k, OPTIONS)], v) for k, v in options.items() if v is not None
+        }
+        shared = accepted(LoopSettings, settings)
+        vars(self).update(settings, name=name, revision=revision, objective=objective, options=options)
+        super().__init__(*loop, **shared)
+        settle(self, activation=one_of("activation", self.activation, ACTIVATIONS))
 
-    def supervised_steps(self, steps: int) -> int:
-        """How many of `steps` make the supervised stage."""
-        return round((self.supervised or 0) * steps)
+    def __getattr__(self, name: str) -> Any:
+        return self.options.get(name) if name in OPTIONS else super().__getattribute__(name)
 
-    def rate(self, step: int, steps: int) -> float:
-        """The factor on the learning rates at `step`, counted from 0."""
-        if first := self.supervised_steps(steps):
-            stage = replace(self, supervised=None).rate
-            if step < first:
-                return stage(step, first)
-            return (self.later_rate or 1) * stage(step - first, steps - first)
-        if self.schedule == "constant":
-            return 1
-        warm = self.warmup * steps
-        if self.schedule == "linear":
-            return min(1, (step + 1) / max(1, warm), (steps - step) / (0.6 * steps))
-        if step < warm:
-            return step / warm
-        return 0.1 + 0.45 * (1 + math.cos(math.pi * (step - warm) / (steps - warm)))
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its fields and options side by side, as a run stores them."""
+        given = vars(self) | dict(self.options) | {"options": None}
+        return {key: value for key, value in given.items() if value is not None}
+
+    @property
+    def planner(self) -> str | None:
+        """The key of `MODELS` that its objective is written for. None if any model of tokens will do."""
+        return getattr(OBJECTIVES.get(self.objective), "planner", None)
 
 
 PAPER = Recipe(
@@ -139,9 +118,76 @@ FAST = Recipe(
 )
 """Pooled targets and Muon: the paper's accuracy in seconds."""
 
+NEXT_TOKEN = Recipe(
+    name="next-token",
+    revision=1,
+    objective="sampled",
+    steps=300,
+    batch=192,
+    learning_rate=0.02,
+    matrix_rate=0.01,
+    weight_decay=0.1,
+    embedding_decay=0.01,
+    activation="relu",
+    positions=3,
+    extras=True,
+)
+"""The papers' loss, with sampled labels, made quick by Muon. The other GPT recipes here are changes to it."""
 
-def workload(examples: int) -> tuple[int, int]:
-    """The steps and the batch of a recipe that leaves them open, for this many distinct examples."""
-    draws = 800 * examples**0.63
-    batch = min(1024, max(256, 32 * math.ceil(math.sqrt(draws) / 22)))
-    return max(240, round(draws / batch)), batch
+_gpt = partial(replace, NEXT_TOKEN)
+_two = partial(_gpt, revision=2, objective="multi-token", learning_rate=0.005, matrix_rate=0.005)
+_policy = partial(_gpt, objective="policy-gradient", steps=400, supervised=0.75, later_rate=0.25)
+_untied = partial(_gpt, tied=False, learning_rate=0.01, matrix_rate=0.02)  # suits labels with no noise
+_q = partial(_untied, learning_rate=0.005, matrix_rate=0.01, batch=96, states=600, weight=200.0)
+_planner = partial(Recipe, revision=1, extras=True)
+
+METHODS = {
+    recipe.name: recipe
+    for recipe in (
+        NEXT_TOKEN,
+        _two(name="multi-token", steps=600, weight=0.25),
+        _policy(name="policy-gradient"),
+        _policy(name="policy-gradient-kl", weight=0.2),
+        _q(name="q-process", objective="q-process", steps=500, supervised=0.15),
+        _q(name="q-outcome", objective="q-outcome", steps=200, supervised=0.375),
+        _untied(
+            name="consistency", objective="consistency-hard", steps=400, batch=64, states=800, weight=2.0
+        ),
+        _untied(name="spliced", objective="spliced", steps=250, batch=512),
+        _planner(name="join-chain", objective="join-chain", steps=100, batch=128, learning_rate=0.5),
+        _planner(name="closure", objective="closure", steps=1, batch=1, learning_rate=1.0),
+    )
+}
+"""The ways past the transitivity limit."""
+
+RECIPES = {"fast": FAST, "paper": PAPER, **METHODS}
+
+
+def make_trainer(
+    model: nn.Module,
+    paths: Paths,
+    nodes: int,
+    recipe: Recipe,
+    seed: int = 0,
+    dtype: torch.dtype | None = None,
+    loss: Callable[..., Any] | None = None,
+) -> Trainer:
+    """The loop that trains `model` on `paths` by `recipe`, on the device that the model is on.
+
+    Args:
+        loss: a `Criterion`, in place of the cross-entropy on the training paths. Or the class of an
+            `Objective`, in place of the recipe's: it is called with `paths`, `nodes` and the device.
+    """
+    require(
+        recipe.revision >= RECIPES.get(recipe.name, recipe).revision,
+        f"this release cannot train revision {recipe.revision} of the {recipe.name} recipe",
+    )
+    build, criterion = OBJECTIVES[one_of("objective", recipe.objective, OBJECTIVES)], loss
+    if isinstance(loss, type):
+        build, criterion = loss, None
+    deep = isinstance(model, GPT) and model.config.layers > 1
+    offered = {"model": model, "seed": seed, "criterion": criterion, "whole_paths": deep, **recipe.options}
+    device = next(model.parameters()).device
+    with seeded(seed, device):
+        objective = build(paths, nodes, device, **accepted(build, offered))
+    return Trainer(model, objective, recipe if objective.size else replace(recipe, steps=0), seed, dtype)

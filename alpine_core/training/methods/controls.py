@@ -1,39 +1,30 @@
 """The controls. Each searches out the closure of the observed edges, and so sees the test pairs."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from alpine_core.data import Paths, default_sampler, observed_adjacency, sample_paths
 from alpine_core.data.dataset import PATHS_PER_PAIR
-from alpine_core.data.paths import Ints
-from alpine_core.model import GPT
 from alpine_core.model.join_chain import ClosurePlanner
 from alpine_core.seeds import stream
-from alpine_core.training.loop import Stateful
 from alpine_core.training.methods.base import observed_graph
 from alpine_core.training.methods.consistency import Consistency
-from alpine_core.training.objectives import PooledTargets
-from alpine_core.training.recipes import Recipe
+from alpine_core.training.objectives import Criterion
+from alpine_core.training.pooled import PooledTargets
 
 MAX_SPLICED = 200_000
 
 
-class MarkEdges:
-    """One step of this loss makes the weight of each observed edge positive, and leaves the rest at 0."""
+class GivenEdges:
+    """No loss and no steps: the closure planner is told the observed edges."""
 
-    size, replayable = 1, False
+    planner, size, replayable = "closure", 0, False
 
-    def __init__(self, paths: Paths, nodes: int, device: torch.device) -> None:
-        self.observed = torch.from_numpy(observed_adjacency(paths, nodes)).to(device)
-
-    def draw(self, rng: np.random.Generator, batch: int) -> Ints:
-        """Nothing is random."""
-        return np.zeros(1, int)
-
-    def loss(self, model: ClosurePlanner, picks: Tensor) -> Tensor:
-        """See `Objective`."""
-        return -nn.functional.logsigmoid(model.edges[self.observed]).mean()
+    def __init__(self, paths: Paths, nodes: int, device: torch.device, model: ClosurePlanner) -> None:
+        model.edges.data.copy_(torch.from_numpy(observed_adjacency(paths, nodes)))
 
 
 def splice(paths: Paths, nodes: int, rng: np.random.Generator) -> Paths:
@@ -44,26 +35,16 @@ def splice(paths: Paths, nodes: int, rng: np.random.Generator) -> Paths:
     return sample_paths(graph, np.stack([sources, targets], axis=1), default_sampler(graph), rng)
 
 
-class Spliced(Stateful):
+def spliced(
+    paths: Paths,
+    nodes: int,
+    device: torch.device,
+    seed: int = 0,
+    criterion: Criterion | None = None,
+    whole_paths: bool = False,
+) -> PooledTargets:
     """Next-token training on spliced paths, with pooled targets, which come near the ceiling sooner."""
-
-    def __init__(self, paths: Paths, nodes: int, device: torch.device) -> None:
-        super().__init__()
-        self.paths, self.device, self.size = paths, device, len(paths)
-
-    def attach(self, model: GPT, recipe: Recipe, seed: int) -> None:
-        """Splice the paths."""
-        super().attach(model, recipe, seed)
-        spliced = splice(self.paths, model.nodes, stream(seed, "splice"))
-        self.next_token = PooledTargets(spliced, model.nodes, self.device)
-
-    def draw(self, rng: np.random.Generator, batch: int) -> Ints:
-        """See `Objective`."""
-        return self.next_token.draw(rng, batch)
-
-    def loss(self, model: GPT, picks: Tensor) -> Tensor:
-        """See `Objective`."""
-        return self.next_token.loss(model, picks)
+    return PooledTargets(splice(paths, nodes, stream(seed, "splice")), nodes, device, criterion, whole_paths)
 
 
 class MaskedConsistency(Consistency):
@@ -72,11 +53,12 @@ class MaskedConsistency(Consistency):
     The closure serves only to withhold labels. The model's answers at those states are still read.
     """
 
-    def __init__(self, paths: Paths, nodes: int, device: torch.device) -> None:
-        super().__init__(paths, nodes, device, "hard")
-        tested = self.graph.reachability & ~np.eye(nodes, dtype=bool)  # (target, node)
-        tested[paths.targets, paths.sources] = False
-        self.tested = torch.from_numpy(tested).to(device)
+    @cached_property
+    def tested(self) -> Tensor:
+        """Indexed (target, node)."""
+        tested = self.graph.reachability & ~np.eye(self.nodes, dtype=bool)
+        tested[self.paths.targets, self.paths.sources] = False
+        return torch.from_numpy(tested).to(self.device)
 
     def labels(self, probs: Tensor, targets: Tensor) -> Tensor:
         """See `Consistency`. A label of zeros adds nothing to the cross-entropy."""

@@ -7,15 +7,16 @@ from torch import Tensor, nn
 from alpine_core.data import Paths, Transitions
 from alpine_core.data.paths import Ints, spans
 from alpine_core.model.join_chain import JoinChainPlanner
-from alpine_core.training.loop import Stateful
 
 
-class NextNode(Stateful):
+class NextNode(nn.Module):
     """The mean loss over every step of the training paths to a batch of targets, from their counts.
 
     A learned `doubt` is added to every r, or nothing could be learned before the first edges are. It starts
     at a half and dies away.
     """
+
+    planner, replayable = "join-chain", False
 
     def __init__(self, paths: Paths, nodes: int, device: torch.device) -> None:
         super().__init__()
@@ -29,13 +30,13 @@ class NextNode(Stateful):
         self.size, self.device = len(self.goals), device
 
     def draw(self, rng: np.random.Generator, batch: int) -> Ints:
-        """Numbers of targets: at least a quarter of them, since an edge may lie on the way to only one."""
+        """Indices of targets: a quarter of them at least, since an edge may lie on the way to only one."""
         return rng.permutation(self.size)[: max(batch, self.size // 4)]
 
-    def loss(self, model: JoinChainPlanner, picks: Tensor) -> Tensor:
+    def loss(self, model: JoinChainPlanner, indices: Tensor) -> Tensor:
         """See `Objective`."""
         model.remember()
-        which = picks.cpu().numpy()
+        which = indices.cpu().numpy()
         steps = self.steps[:, spans(self.first[which], self.lengths[which])]
         current, following, counts = torch.from_numpy(steps).to(self.device)
         target = torch.from_numpy(np.repeat(np.arange(len(which)), self.lengths[which])).to(self.device)

@@ -13,9 +13,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from alpine_core._fast.kernels import ROW_MULTIPLE
+from alpine_core._fast.sparse_attention import Links
 from alpine_core.data.paths import Ints, spans
-from alpine_core.model.kernels import ROW_MULTIPLE
-from alpine_core.model.sparse_attention import Links
+from alpine_core.model import ModelConfig
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ def _rounded(rows: np.ndarray) -> np.ndarray:
     return np.concatenate([rows, np.full(-len(rows) % ROW_MULTIPLE, rows[0])])
 
 
-def pack(tokens: Ints, lengths: Ints, *, layers: int, heads: int, positions: int, last: bool) -> Packed:
+def pack(tokens: Ints, lengths: Ints, config: ModelConfig, last: bool) -> Packed:
     """Merge the shared prefixes of `tokens[i, :lengths[i]]`. With `last`, only final positions are output."""
+    layers, heads, positions = config.layers, config.heads, config.positions
     columns = np.arange(lengths.max())
     tokens = np.where(columns < lengths[:, None], tokens[:, : len(columns)], -1).astype(np.int16)
     order = np.lexsort(tokens.T[::-1])

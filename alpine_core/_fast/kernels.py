@@ -1,7 +1,6 @@
-"""The model's operations, in the forms that are fastest."""
+"""The GPT's operations, in the forms that are fastest."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -33,17 +32,6 @@ def linear(x: Tensor, weight: Tensor) -> Tensor:
     return (product if len(product) == count else product[:count]).view(*x.shape[:-1], -1)
 
 
-class Linear(nn.Linear):
-    """A linear layer with no bias."""
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(inputs, outputs, bias=False)
-
-    def forward(self, x: Tensor) -> Tensor:
-        """See `linear`."""
-        return linear(x, self.weight)
-
-
 def fused_attention(qkv: Tensor) -> Tensor:
     """Causal attention, in memory linear in the length: (batch, length, 3, heads, size) -> (…, width)."""
     size = qkv.shape[-1]
@@ -70,14 +58,9 @@ class _Gelu(torch.autograd.Function):
 
 
 def gelu(x: Tensor) -> Tensor:
-    """GELU with the tanh approximation, as the authors' model has it.
+    """GELU with the tanh approximation, on a CPU.
 
-    In bfloat16 a CPU takes the erf form, for its one fused kernel. The two are within 0.0005, which is less
+    In bfloat16 it takes the erf form, for its one fused kernel. The two are within 0.0005, which is less
     than that format's rounding of any value above 0.25.
     """
-    if not x.is_cpu:
-        return nn.functional.gelu(x, approximate="tanh")
     return nn.functional.gelu(x) if x.dtype == torch.bfloat16 else _Gelu.apply(x)
-
-
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"gelu": gelu, "relu": torch.relu}

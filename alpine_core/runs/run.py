@@ -1,0 +1,184 @@
+"""A finished run."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import safetensors.torch
+
+from alpine_core.data import Dataset, Paths, Split
+from alpine_core.errors import InputError, require
+from alpine_core.evaluation import Plan, Score, plan
+from alpine_core.graphs import Graph
+from alpine_core.runs.record import DATA, SNAPSHOTS, WEIGHTS, Files, read_files, trial_logits
+from alpine_core.runs.spec import RunSpec
+from alpine_core.tasks.paths import MATRICES, stored_split
+
+
+def open_run(folder: str | Path | Run, *, model: Any = None, loss: Any = None, task: Any = None) -> Run:
+    """Read the run in `folder`. One that is damaged, or from a newer format, is refused by name.
+
+    A folder holds no code, and none that it names is imported. Scores and history need none.
+
+    Args:
+        model: the class of a run's own model, for anything that needs the weights.
+        loss: its own loss, to train it again.
+        task: its own task.
+    """
+    require(
+        isinstance(folder, str | os.PathLike | Run),
+        f"expected a run or its folder, not {type(folder).__name__}",
+    )
+    run = folder if isinstance(folder, Run) else Run(path := Path(folder).expanduser(), *read_files(path))
+    own = {
+        key: value for key, value in {"model": model, "loss": loss, "task": task}.items() if value is not None
+    }
+    for key in own:
+        stored = run.settings.get(key, "")
+        require(isinstance(stored, dict) or "@" in stored, f"{run.folder}: the run has no {key} of its own")
+    return replace(run, _own=run._own | own) if own else run
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A trained model with its scores and, if its task is paths, its own graph and split.
+
+    Attributes:
+        folder: where it is stored.
+        cached: False if the call that returned it has just trained it.
+    """
+
+    folder: Path
+    _manifest: dict[str, Any] = field(repr=False)
+    _files: Files = field(repr=False)
+    cached: bool = True
+    _own: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def _require_paths(self) -> None:
+        require("task" not in self.settings, f"{self.folder}: this is for runs on paths; see its `by_group`")
+
+    def _arrays(self, name: str) -> dict[str, np.ndarray]:
+        return dict(np.load(io.BytesIO(self._files[name])))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The spec as stored; see `RunSpec.settings`."""
+        return self._manifest["spec"]
+
+    @cached_property
+    def spec(self) -> RunSpec:
+        """What makes this run."""
+        dataset = None
+        if "dataset" in self.settings:
+            data = self._arrays(DATA)
+            dataset = Dataset._unchecked(
+                self.graph, Paths(data["path_nodes"], data["path_lengths"]), self.split.test_pairs
+            )
+        graph = self.graph if "graph" in self.settings else None
+        return RunSpec.from_settings(self.settings, graph, dataset, **self._own)
+
+    @cached_property
+    def split(self) -> Split:
+        """The graph, test pairs and observed matrices that it was trained and scored with."""
+        self._require_paths()
+        return stored_split(self._arrays(DATA), self._manifest["longest"])
+
+    @property
+    def graph(self) -> Graph:
+        """Its graph."""
+        return self.split.graph
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        """Its data with the training paths, which are sampled again and checked against the stored split."""
+        dataset = self.spec.make_dataset()
+        require(
+            all(np.array_equal(getattr(dataset.split, name), getattr(self.split, name)) for name in MATRICES),
+            f"{self.folder}: this numpy release samples other paths than the run was trained on",
+        )
+        return dataset
+
+    @cached_property
+    def score(self) -> Score:
+        """Its counts on the test pairs."""
+        self._require_paths()
+        return Score(pd.DataFrame(self._manifest["score"]))
+
+    @property
+    def by_group(self) -> pd.DataFrame:
+        """The number of `tests` and the `accuracy` in each of the task's groups: for paths, the degrees."""
+        if "task" not in self.settings:
+            return self.score.by_degree.rename(columns={"pairs": "tests"}).rename_axis("group")
+        counts = pd.DataFrame(self._manifest["score"]).set_index("group")
+        return counts.assign(accuracy=counts.pop("right") / counts["tests"])
+
+    @property
+    def accuracy(self) -> float:
+        """Its share of valid paths on the test pairs. For another task, the mean over the groups."""
+        return float(self.by_group["accuracy"].mean()) if "task" in self.settings else self.score.accuracy
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """Loss, accuracy and probe values over training; see `PathTask.watcher`."""
+        return pd.DataFrame(self._manifest["history"], dtype=float).astype({"step": int})
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """How it was made: `train_seconds`, `steps`, `batch`, `device`, `precision`, `commit`, `versions`."""
+        return self._manifest["provenance"]
+
+    @property
+    def extras(self) -> dict[str, float]:
+        """Further measurements; see `PathTask.extras`."""
+        return self._manifest.get("extras", {})
+
+    @property
+    def has_weights(self) -> bool:
+        """False for a run that was kept for its metrics alone."""
+        return WEIGHTS in self._files
+
+    def _require_weights(self) -> None:
+        require(
+            self.has_weights, f"{self.folder}: stored without weights; get_run(run.spec) trains them again"
+        )
+
+    @cached_property
+    def model(self) -> Any:
+        """The trained model, on the CPU and in eval mode: a `GPT`, unless the spec names another."""
+        self._require_weights()
+        task = self.spec.task
+        sizes = (task.tokens, task.max_length) if task else (self.graph.nodes + 1, self.split.max_steps + 3)
+        model = self.spec.model_for(*sizes).eval()
+        other = f"{self.folder}: {type(model).__name__} is not the model that this run trained"
+        try:
+            model.load_state_dict(safetensors.torch.load(self._files[WEIGHTS]))
+        except RuntimeError as error:
+            raise InputError(f"{other}: {str(error).splitlines()[-1].strip()}") from None
+        if expected := self._manifest.get("logits"):
+            same = np.allclose(trial_logits(model, *sizes), expected, rtol=1e-3, atol=1e-3)
+            require(same, f"{other}: with the same weights it gives other logits")
+        return model
+
+    @cached_property
+    def snapshots(self) -> dict[str, np.ndarray]:
+        """Cropped W^M', W^V' and attention for each row of `history`; see `PathTask.watcher`."""
+        self._require_weights()
+        return {name: frames.astype(np.float32) for name, frames in self._arrays(SNAPSHOTS).items()}
+
+    def plan(self, source: object, target: object, seed: int = 0, temperature: float = 1.0) -> Plan:
+        """Sample a path between two nodes, given by label, and judge it."""
+        return self.plan_all([(source, target)], seed, temperature)[0]
+
+    def plan_all(
+        self, pairs: Iterable[tuple[object, object]], seed: int = 0, temperature: float = 1.0
+    ) -> list[Plan]:
+        """`plan` for many (source, target) pairs at once."""
+        return plan(self.model, self.split, pairs, seed, temperature)

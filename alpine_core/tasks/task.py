@@ -1,0 +1,115 @@
+"""What a task is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import nn
+
+from alpine_core.data.paths import Ints
+from alpine_core.errors import require
+from alpine_core.evaluation.decode import decode, evaluating
+from alpine_core.seeds import stream
+from alpine_core.training import MODELS, RECIPES, Examples, Recipe, Trainer
+from alpine_core.training.models import Builder
+from alpine_core.training.objectives import NextToken
+
+RECORDS = 8
+
+Watcher = Callable[[Any, int], dict[str, Any]]
+"""(model, step) -> numbers for `Run.history`, and arrays for `Run.snapshots`."""
+
+
+class Task(ABC):
+    """A problem for a model from tokens to logits: training examples, test prompts in groups, and a judge.
+
+    Write one as a frozen dataclass of its settings. The last token of the vocabulary ends an answer.
+
+    Attributes:
+        revision: raised whenever a change to the code alters the data or the scores.
+        models: those that `model=` can name.
+        recipe: the default, in place of `fast`, which needs paths.
+    """
+
+    revision: ClassVar[int] = 1
+    models: ClassVar[dict[str, Builder]] = {"gpt": MODELS["gpt"]}
+    recipe: ClassVar[str | Recipe] = replace(RECIPES["next-token"], name="quick", positions=None, extras=None)
+
+    @property
+    @abstractmethod
+    def tokens(self) -> int:
+        """The size of the vocabulary."""
+
+    @property
+    @abstractmethod
+    def max_length(self) -> int:
+        """The most tokens that a model reads at once."""
+
+    @abstractmethod
+    def examples(self, seed: int, device: torch.device) -> Examples:
+        """What to train on."""
+
+    @abstractmethod
+    def tests(self, seed: int) -> tuple[Ints, np.ndarray]:
+        """The prompts, (prompts, length), and the name of each one's group."""
+
+    @abstractmethod
+    def judge(self, prompts: Ints, answers: Ints) -> np.ndarray:
+        """Whether each answer is right."""
+
+    def answer(self, model: Any, prompts: Ints, rng: np.random.Generator) -> Ints:
+        """By default the model continues each prompt; see `decode`."""
+        if not hasattr(model, "step_logits"):
+            _require_causal(model, prompts[0], self.max_length, self.tokens)
+        return decode(model, prompts, self.max_length - prompts.shape[1] - 1, rng)
+
+    def trainer(self, model: nn.Module, recipe: Recipe, seed: int, loss: Any = None) -> Trainer:
+        """The loop that trains `model` on `examples`."""
+        require(
+            recipe.objective == "sampled" and not isinstance(loss, type),
+            f"the objective {recipe.objective if loss is None else 'class'} is for paths, not for this task",
+        )
+        examples = self.examples(seed, next(model.parameters()).device)
+        return Trainer(model, NextToken(examples, loss), recipe, seed)
+
+    def score(self, model: Any, seed: int) -> pd.DataFrame:
+        """For each `group`, the number of `tests` and of `right` answers."""
+        prompts, groups = self.tests(seed)
+        right = self.judge(prompts, self.answer(model, prompts, stream(seed, "score")))
+        table = pd.DataFrame({"group": np.ravel(groups), "right": np.ravel(right)})
+        return table.groupby("group")["right"].agg(tests="size", right="sum").reset_index()
+
+    def records(self, steps: int) -> Iterable[int]:
+        """The steps at which the history has a record."""
+        return (steps * record // RECORDS for record in range(RECORDS + 1))
+
+    def watcher(self, steps: int, seed: int) -> Watcher:
+        """What a record holds: by default the `accuracy`, in which each group weighs the same."""
+        return lambda model, _: {"accuracy": self.score(model, seed).eval("right / tests").mean()}
+
+    def extras(self, trainer: Trainer, recipe: Recipe) -> dict[str, float]:
+        """Further measurements of the trained model, for `Run.extras`."""
+        return {}
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """What a run keeps of the task besides its settings: entries of `run.json`, and arrays."""
+        return {}, {}
+
+
+def _require_causal(model: nn.Module, prompt: Ints, max_length: int, tokens: int) -> None:
+    """A model that sees later tokens reads its own labels: its loss falls, and it learns nothing."""
+    name, start = type(model).__name__, len(prompt)
+    rows = torch.tensor([[*prompt, 0, 0], [*prompt, tokens - 1, 1]])[:, :max_length]
+    with evaluating(model):
+        logits = model(rows.to(next(model.parameters()).device))
+    shape = tuple(logits.shape) if isinstance(logits, torch.Tensor) else type(logits).__name__
+    wanted = (*rows.shape, tokens)
+    require(shape == wanted, f"{name} must give logits (batch, length, tokens), here {wanted}, not {shape}")
+    require(
+        torch.allclose(logits[0, :start], logits[1, :start], atol=1e-3, rtol=1e-3, equal_nan=True),
+        f"the logits of {name} depend on later tokens: give it a causal mask, and batch_first=True",
+    )
