@@ -18,7 +18,8 @@ from alpine_core.graphs.edge_table import (
     named_columns,
     positions,
 )
-from alpine_core.graphs.listing import Listing, counted, shown
+from alpine_core.graphs.listing import Listing, shown
+from alpine_core.words import counted
 
 MAX_CELLS = 10_000_000
 """Lines times columns. pandas pads each line to the widest, so the file's size alone is no bound."""

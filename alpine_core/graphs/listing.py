@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from alpine_core.graphs.graph import require_size
+from alpine_core.words import counted
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -62,11 +63,6 @@ class Listing:
             return replace(self, directed=not len(back))
         mixed = replace(self, edges=np.concatenate([self.edges, back[back[:, 0] != back[:, 1]]]))
         return mixed.noting(f"took {counted(len(back), 'undirected edge')} both ways")
-
-
-def counted(count: int, noun: str) -> str:
-    """For example "1 edge" or "2,140 edges"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def shown(value: object, width: int = 40) -> str:

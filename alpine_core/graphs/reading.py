@@ -15,7 +15,8 @@ import numpy as np
 from alpine_core.arguments import truth
 from alpine_core.errors import InputError, require
 from alpine_core.graphs.graph import Graph, require_size
-from alpine_core.graphs.listing import Listing, counted, shown
+from alpine_core.graphs.listing import Listing, shown
+from alpine_core.words import counted
 
 if TYPE_CHECKING:
     import networkx as nx

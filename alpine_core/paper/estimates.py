@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from alpine_core.data.split import FEW_PAIRS
 from alpine_core.evaluation import Score, over_graphs
-from alpine_core.graphs.listing import counted
 from alpine_core.runs import Run
+from alpine_core.words import counted
 
 EVERYTHING = slice(None)
 PARTS = 10

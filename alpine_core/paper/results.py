@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from alpine_core.evaluation import Score, summary
-from alpine_core.graphs.listing import counted
 from alpine_core.paper.published import book_run, is_stored
 from alpine_core.paper.studies import (
     CELLS,
@@ -20,6 +19,7 @@ from alpine_core.paper.studies import (
     grid,
 )
 from alpine_core.runs import RunSpec
+from alpine_core.words import counted
 
 PAPER_RANGES = {100: (0.95, 1.0), 200: (0.95, 1.0), 300: (0.91, 0.95), 400: (0.8, 0.9), 500: (0.8, 0.9)}
 """The accuracy at each size, as the text of the paper's Section 5.2 gives it."""

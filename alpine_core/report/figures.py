@@ -9,11 +9,11 @@ from alpine_core import probes, viz
 from alpine_core.data.paths import Ints
 from alpine_core.evaluation import Score, baseline_scores, degree_table, error_table
 from alpine_core.graphs import Graph
-from alpine_core.graphs.listing import counted
 from alpine_core.probes.attention import MeanAttention
 from alpine_core.probes.weights import Floats
 from alpine_core.report.failures import TRIES, Failures
 from alpine_core.runs import Run
+from alpine_core.words import counted
 
 SHOWN_NODES = 24
 """The most that a heatmap names along its axes. Long names leave room for fewer."""

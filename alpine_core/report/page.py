@@ -11,12 +11,12 @@ from alpine_core import probes, viz
 from alpine_core.data.text import path_lines
 from alpine_core.errors import InputError, require
 from alpine_core.files import write_whole
-from alpine_core.graphs.listing import counted
 from alpine_core.model import GPT
 from alpine_core.report import figures
 from alpine_core.report.failures import Failures, find_failures
 from alpine_core.report.playground import blocks_playground, playground
 from alpine_core.runs import Run, open_run
+from alpine_core.words import counted
 
 ROWS = 500
 """Of a table."""

@@ -13,6 +13,7 @@ from alpine_core.errors import require
 from alpine_core.model import GPT
 from alpine_core.probes import additive_fit
 from alpine_core.runs import Run, open_run
+from alpine_core.words import counted
 
 MAX_WEIGHTS = 5_000_000
 """Each takes five bytes of a page, and a multiplication for every token."""
@@ -98,13 +99,10 @@ def _opening_pair(split: Split, at: np.ndarray | None) -> list[int]:
 
 
 def _about(run: Run) -> str:
-    def count(number: int, noun: str) -> str:
-        return f"{number:,} {noun}{'s' * (number != 1)}"
-
     config = run.model.config
     return (
-        f"{count(run.graph.nodes, 'node')}, {count(run.graph.edges, 'edge')}. "
-        f"{count(config.layers, 'layer')}, {count(config.heads, 'head')}, width {config.width}, "
+        f"{counted(run.graph.nodes, 'node')}, {counted(run.graph.edges, 'edge')}. "
+        f"{counted(config.layers, 'layer')}, {counted(config.heads, 'head')}, width {config.width}, "
         f"{run.settings['recipe']['name']} recipe. "
-        f"Accuracy {run.accuracy:.1%} on {count(run.score.pairs, 'test pair')}."
+        f"Accuracy {run.accuracy:.1%} on {counted(run.score.pairs, 'test pair')}."
     )

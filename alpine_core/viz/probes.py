@@ -16,6 +16,7 @@ from alpine_core.viz.matrices import heatmap
 from alpine_core.viz.networks import draw_graph
 from alpine_core.viz.parts import Panels, panels
 from alpine_core.viz.theme import SERIES
+from alpine_core.words import counted
 
 Array = NDArray[Any]
 Nodes = int | Sequence[int] | Array
@@ -154,7 +155,7 @@ def reachability_view(
 
 def pairs_in_words(pairs: int) -> str:
     """ "1,204 pairs", or "only 7 pairs"."""
-    count = f"{pairs:,} pair{'' if pairs == 1 else 's'}"
+    count = counted(pairs, "pair")
     return "no pairs" if not pairs else f"only {count}" if pairs < FEW_PAIRS else count
 
 

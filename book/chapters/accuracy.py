@@ -45,14 +45,15 @@ from alpine_core.paper import (
     whole_grid,
 )
 from alpine_core.paper.studies import LONG_STEPS
+from alpine_core.words import counted
 
 RECIPES = ("paper", "fast")
 book_run(dag(nodes, recipe, seed=seed), device=device, progress=viz.progress)
 
 
-def counted(table):
+def with_basis(table):
     """`table` with a column that says what each point rests on."""
-    graphs = table["graphs"].map(lambda count: f"{count} graph{'s' * (count != 1)}")
+    graphs = table["graphs"].map(lambda count: counted(count, "graph"))
     return table.assign(basis=graphs + ", " + table["pairs"].map(viz.probes.pairs_in_words))
 
 
@@ -212,7 +213,7 @@ specs = [*map(dag, SIZES), *STUDIES["transitivity"].specs, *STUDIES["graphs"].sp
 by_size = accuracy_table(specs, "recipe", "nodes").sort_values("recipe", ascending=False, kind="stable")
 graphs = by_size.groupby("recipe")["graphs"].agg(lambda counts: ", ".join(map(str, counts)))
 viz.show(
-    against_size(counted(by_size).assign(runs=by_size["recipe"] + " recipe"), "runs", **OVER_GRAPHS),
+    against_size(with_basis(by_size).assign(runs=by_size["recipe"] + " recipe"), "runs", **OVER_GRAPHS),
     "A GPT with 1 layer, 1 head and width 120 under each recipe. Whiskers are 95% intervals over graphs, "
     f"where there are several: from left to right the paper recipe has {graphs['paper']} graphs, and the "
     f"fast one {graphs['fast']}.",
@@ -316,7 +317,7 @@ usual_steps = book_run(dag(500, "fast"), weights=False).provenance["steps"]
 extra = accuracy_table([longer], "nodes", "width").assign(runs=f"fast, 500 nodes, {LONG_STEPS:,} steps")
 theirs = accuracy_table(STUDIES["paper-width"].specs, "width").assign(runs="paper, 500 nodes")
 points = pd.concat([theirs, widths.assign(runs="fast, " + widths["nodes"].astype(str) + " nodes"), extra])
-figure = viz.lines(counted(points), "width", "accuracy", by="runs", detail="basis", log_x=True)
+figure = viz.lines(with_basis(points), "width", "accuracy", by="runs", detail="basis", log_x=True)
 viz.show(
     figure.update_xaxes(tickvals=widths["width"].unique()).update_traces(marker_size=9),
     "Accuracy against width, under each recipe: 1 layer, 1 head, one graph of each size. The lone point is "
@@ -348,7 +349,7 @@ viz.say(
 # Figure: p = 0.05 beside 0.1
 densities = accuracy_table([*STUDIES["graphs"].specs, *STUDIES["sparse"].specs], "edge_prob", "nodes")
 figure = against_size(
-    counted(densities).assign(runs="p = " + densities["edge_prob"].astype(str)), "runs", **OVER_GRAPHS
+    with_basis(densities).assign(runs="p = " + densities["edge_prob"].astype(str)), "runs", **OVER_GRAPHS
 )
 viz.show(
     figure.update_traces(marker_color=viz.COLOURS["green"], error_y_color=viz.COLOURS["green"], selector=0),

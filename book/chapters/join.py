@@ -33,6 +33,7 @@ from alpine_core.logic import Predicate, Relation, World
 from alpine_core.paper import join_study as study
 from alpine_core.paper import scorecard
 from alpine_core.viz.logic import draw_join_network, draw_tree
+from alpine_core.words import counted
 
 OPERATOR_COLOURS = dict(zip(logic.OPERATORS, ["grey", "blue", "orange", "green"], strict=True))
 
@@ -407,7 +408,7 @@ def mean(design):
 
 
 grid = final.loc[[str(design) for design in study.GRID.values()]].assign(
-    layers=[f"{layers} layer{'s' * (layers > 1)}" for layers, _ in study.GRID],
+    layers=[counted(layers, "layer") for layers, _ in study.GRID],
     heads=[str(heads) for _, heads in study.GRID],
 )
 by_shape = viz.lines(

@@ -54,6 +54,7 @@ from alpine_core.paper.studies import (
     TUNING_GRAPHS,
 )
 from alpine_core.training import RECIPES
+from alpine_core.words import counted
 
 runs = limit_runs()
 scores = {recipe: [run.score for run in each] for recipe, each in runs.items()}
@@ -332,7 +333,7 @@ def spread_figure(joins, nodes, seed):
     )
     count = int((found <= joins).sum()) - nodes
     return viz.panels(picture, matrix), (
-        f"After {joins} join{'s' * (joins != 1)} over its learned edges, the planner has found {count:,} of "
+        f"After {counted(joins, 'join')} over its learned edges, the planner has found {count:,} of "
         f"the {graph.reachable_pairs:,} reachable pairs (join-chain recipe, {nodes} nodes, labels in order). "
         "Each join moves the frontier one edge further back from the target."
     )
