@@ -5,7 +5,7 @@ from scipy import sparse
 
 from alpine_core.data.dataset import PATHS_PER_PAIR, Dataset
 from alpine_core.data.paths import Ints, Paths
-from alpine_core.data.split import Matrix, Split
+from alpine_core.data.split import Matrix, Split, trained_pairs
 from alpine_core.errors import require
 
 Edges = sparse.csr_array
@@ -53,9 +53,7 @@ def repair_paths(split: Split, pairs: Ints | None = None, *, detours: bool | Non
 def add_paths(dataset: Dataset, paths: Paths, copies: int = PATHS_PER_PAIR) -> Dataset:
     """`dataset` with `copies` of each of `paths`. A test pair that one of them trains on leaves the test."""
     require(copies >= 1, f"the copies must be 1 or more, not {copies}")
-    trained = np.zeros_like(dataset.graph.adjacency)
-    trained[paths.sources, paths.targets] = True
-    kept = dataset.test_pairs[~trained[tuple(dataset.test_pairs.T)]]
+    kept = dataset.test_pairs[~trained_pairs(paths, dataset.graph.nodes).T[tuple(dataset.test_pairs.T)]]
     require(len(kept), "these paths train on every test pair, so nothing is left to test")
     return Dataset(dataset.graph, Paths.join([dataset.paths, *[paths] * copies]), kept)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from alpine_core.data.paths import Ints, Paths
+from alpine_core.data.split import trained_pairs
 from alpine_core.graphs import Graph
 
 Fault = tuple[int, str] | None
@@ -37,13 +38,11 @@ def pair_fault(graph: Graph, paths: Paths, pairs: Ints) -> Fault:
     """Each test pair must be joined by a path, and must not be the two ends of a training path."""
     for at in _stranger(graph, pairs.ravel()):
         return int(at) // 2, f"the graph has no node number {pairs.flat[at]}"
-    trained = np.zeros_like(graph.adjacency)
-    trained[paths.sources, paths.targets] = True
     sources, targets = pairs.T
     rules = {
         "has the same source and target": sources == targets,
         "is not joined by any path": ~graph.reachability[targets, sources],
-        "is also in training": trained[sources, targets],
+        "is also in training": trained_pairs(paths, graph.nodes)[targets, sources],
     }
     for row, rule in np.argwhere(np.transpose(list(rules.values())))[:1]:
         names = " ".join(repr(graph.labels[node]) for node in pairs[row])

@@ -33,6 +33,11 @@ def observed_reachability(paths: Paths, nodes: int) -> Matrix:
     return _marked(np.repeat(paths.targets, paths.lengths), later, nodes)
 
 
+def trained_pairs(paths: Paths, nodes: int) -> Matrix:
+    """Indexed (target, source): some path has these two ends."""
+    return _marked(paths.targets, paths.sources, nodes)
+
+
 def joined_in_one_path(paths: Paths, nodes: int) -> Matrix:
     """Indexed (target, node): some path visits the node and later the target, whatever its own ends are."""
     repeat = np.flatnonzero(paths.lengths[1:] == paths.lengths[:-1]) + 1
@@ -81,7 +86,7 @@ class Split:
         n = graph.nodes
         return cls(
             graph,
-            trained=_marked(paths.targets, paths.sources, n),
+            trained=trained_pairs(paths, n),
             tested=_marked(test_pairs[:, 1], test_pairs[:, 0], n),
             observed_adjacency=observed_adjacency(paths, n),
             observed_reachability=observed_reachability(paths, n),

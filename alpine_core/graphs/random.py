@@ -1,4 +1,4 @@
-"""The paper's random DAGs (Section 5.1.1)."""
+"""The paper's random DAGs (Section 5.1.1), and graphs with cycles on which to try the same."""
 
 import numpy as np
 
@@ -26,3 +26,9 @@ def random_dag(nodes: int, edge_prob: float = EDGE_PROB, seed: int = 0, shuffled
         order = rng.permutation(nodes)
         adjacency = adjacency[np.ix_(order, order)]
     return Graph(tuple(map(str, range(nodes))), adjacency)
+
+
+def random_digraph(nodes: int, edge_prob: float = 0.1, seed: int = 0) -> Graph:
+    """A graph in which each edge i → j with i ≠ j exists with probability `edge_prob`."""
+    forward, backward = (random_dag(nodes, edge_prob, 2 * seed + side) for side in (0, 1))
+    return Graph(forward.labels, forward.adjacency | backward.adjacency.T)

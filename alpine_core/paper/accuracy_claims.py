@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from alpine_core.paper.checks import Finding, within
-from alpine_core.paper.claim import Claim, Fetch, Measure
-from alpine_core.paper.estimates import accuracy, fall, gain
+from alpine_core.paper.claim import Claim, Fetch, Measure, stated
+from alpine_core.paper.estimates import fall, gain
+from alpine_core.paper.measures import each_case, solved
 from alpine_core.paper.studies import CELLS, FIVE_GRAPHS, LONG_STEPS, SIZES, dag, in_words
 from alpine_core.runs import RunSpec
 
@@ -17,17 +17,9 @@ STABLE = 0.02
 
 def _in_range(sizes: Sequence[int], low: float, high: float = np.inf, most: bool = False) -> Measure:
     """Every cell of these sizes. The smallest model has five graphs."""
-
-    def measure(fetch: Fetch) -> Finding:
-        cells = {
-            spec: FIVE_GRAPHS if spec in FIVE_GRAPHS else [spec] for spec in CELLS if spec.nodes in sizes
-        }
-        found = {spec: accuracy([fetch(each).score for each in specs]) for spec, specs in cells.items()}
-        return Finding.of(
-            (within(in_words(spec), each, low, high) for spec, each in found.items()), most=most
-        )
-
-    return measure
+    cells = [spec for spec in CELLS if spec.nodes in sizes]
+    cases = {in_words(spec): FIVE_GRAPHS if spec in FIVE_GRAPHS else [spec] for spec in cells}
+    return each_case(cases, solved, low, high, most=most)
 
 
 def _falls_with_size(fetch: Fetch) -> Finding:
@@ -41,26 +33,13 @@ def _falls_with_size(fetch: Fetch) -> Finding:
 
 def _change(setting: str, specs: Iterable[RunSpec], low: float, high: float = np.inf) -> Measure:
     """Each of `specs` against the same run with the usual value of `setting`."""
-    pairs = [(replace(spec, **{setting: getattr(RunSpec, setting)}), spec) for spec in specs]
-
-    def measure(fetch: Fetch) -> Finding:
-        return Finding.of(
-            within(in_words(new), gain([fetch(old).score], [fetch(new).score]), low, high, "+.3f")
-            for old, new in pairs
-        )
-
-    return measure
+    cases = {in_words(spec): [replace(spec, **{setting: getattr(RunSpec, setting)}), spec] for spec in specs}
+    return each_case(cases, lambda runs: gain([runs[0].score], [runs[1].score]), low, high, "+.3f")
 
 
-def _width_is_the_limit(fetch: Fetch) -> Finding:
-    found = accuracy([fetch(dag(500, "fast", steps=LONG_STEPS)).score])
-    return Finding.of([within(f"1 layer, {LONG_STEPS:,} steps", found, high=0.95)], "fast")
-
-
-_claim = partial(
-    Claim, kind="paper", where="ALPINE, Section 5.2 and Figure 3", evidence=("accuracy", "Layers and heads")
-)
+_claim = stated("ALPINE, Section 5.2 and Figure 3", "accuracy", "Layers and heads")
 _WIDTH = ("accuracy", "Is width the limit?")
+_LONG = {f"1 layer, {LONG_STEPS:,} steps": [dag(500, "fast", steps=LONG_STEPS)]}
 _DEEP = [spec for spec in CELLS if spec.layers > 1]
 
 # fmt: off
@@ -90,7 +69,8 @@ CLAIMS = [
            evidence=_WIDTH),
     Claim("5.2i", "No training makes width 120 good at 500 nodes",
           "only that its own training does not, even with 6 layers and 6 heads",
-          "longer training with our recipe stays below 0.95", _width_is_the_limit, learned=False,
+          "longer training with our recipe stays below 0.95",
+          each_case(_LONG, solved, high=0.95, recipe="fast"), learned=False,
           where="ALPINE, Figure 3", evidence=_WIDTH),
 ]
 # fmt: on

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 
 from alpine_core.errors import require
 from alpine_core.paper.checks import Finding
@@ -58,8 +59,11 @@ class Claim:
         if self.unread:
             return "inconclusive", f"We could not read the paper, only summaries of it. {found.reason}"
         if self.kind == "paper" and found.recipe not in ("paper", "none"):
-            return (
-                "inconclusive",
-                f"Our recipe stands in for the authors', so it cannot decide. {found.reason}",
-            )
+            why = "Our recipe stands in for the authors', so it cannot decide."
+            return "inconclusive", f"{why} {found.reason}"
         return found.verdict, found.reason
+
+
+def stated(where: str, chapter: str, section: str, kind: str = "paper") -> Callable[..., Claim]:
+    """`Claim`, for what a paper says at `where`, with its evidence in this section of a chapter."""
+    return partial(Claim, kind=kind, where=where, evidence=(chapter, section))

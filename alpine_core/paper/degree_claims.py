@@ -1,32 +1,19 @@
 """Section 5.5's claims about the transitivity limit: accuracy by the degree of a pair."""
 
-from collections.abc import Mapping
-from functools import partial
-
-from alpine_core.paper.checks import Finding, within
-from alpine_core.paper.claim import Claim, Fetch, Measure
+from alpine_core.paper.claim import Measure, stated
 from alpine_core.paper.estimates import degree_drop
 from alpine_core.paper.first_tests import FIRST
+from alpine_core.paper.measures import Cases, each_case
 from alpine_core.paper.studies import CELLS, FIVE_GRAPHS, FRESH, SIZES, in_words
-from alpine_core.runs import RunSpec
 
 MUCH_LOWER = 0.15
 
 
-def _drops(cases: Mapping[str, list[RunSpec]], most: bool = False) -> Measure:
-    def measure(fetch: Fetch) -> Finding:
-        drops = {case: degree_drop([fetch(spec).score for spec in specs]) for case, specs in cases.items()}
-        return Finding.of((within(case, drop, MUCH_LOWER) for case, drop in drops.items()), most=most)
-
-    return measure
+def _drops(cases: Cases, most: bool = False) -> Measure:
+    return each_case(cases, lambda runs: degree_drop([run.score for run in runs]), MUCH_LOWER, most=most)
 
 
-_claim = partial(
-    Claim,
-    kind="paper",
-    where="ALPINE, Section 5.5 and Figure 6",
-    evidence=("transitivity", "The evidence in the paths"),
-)
+_claim = stated("ALPINE, Section 5.5 and Figure 6", "transitivity", "The evidence in the paths")
 _LARGER = {in_words(spec): [spec] for spec in CELLS if spec.layers == 1 and spec.nodes in SIZES[1:]}
 _DEEPER = {in_words(spec): [spec] for spec in CELLS if spec.layers > 1}
 

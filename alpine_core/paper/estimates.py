@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,8 +53,14 @@ def probed(runs: Sequence[Run], value: Callable[[Run, slice], float], of: str) -
     return Estimate(whole.value, f"1 run, over {of}", over(parts, "part", np.isfinite(parts)).margin)
 
 
-def _on_pairs(estimate: Estimate, pairs: int, kind: str = "pairs") -> Estimate:
-    return replace(estimate, sample=f"{estimate.sample}, {pairs:,} {kind}", few=pairs < FEW_PAIRS)
+def _pooled(
+    values: Sequence[float], parts: Sequence[Score], margin: float, unit: str = "run", kind: str = "pairs"
+) -> Estimate:
+    """The mean `over` graphs, each weighted by the pairs of its part. A lone graph has this `margin`."""
+    pairs = [part.pairs for part in parts]
+    found = over(values, unit, pairs)
+    sample = f"{found.sample}, {sum(pairs):,} {kind}"
+    return Estimate(found.value, sample, margin if len(parts) == 1 else found.margin, sum(pairs) < FEW_PAIRS)
 
 
 def _variance(score: Score) -> float:
@@ -65,10 +71,7 @@ def _variance(score: Score) -> float:
 def accuracy(scores: Sequence[Score], *degrees: str) -> Estimate:
     """Accuracy on these degrees, or on all. The interval is over graphs, or over the pairs of a lone one."""
     parts = [score.where(*degrees) for score in scores]
-    found = over([part.accuracy for part in parts], "run", [part.pairs for part in parts])
-    if len(parts) == 1:
-        found = replace(found, margin=_NORMAL * _variance(parts[0]) ** 0.5)
-    return _on_pairs(found, sum(part.pairs for part in parts))
+    return _pooled([part.accuracy for part in parts], parts, _NORMAL * _variance(parts[0]) ** 0.5)
 
 
 def fall(first: Score, second: Score) -> Estimate:
@@ -84,10 +87,7 @@ def degree_drop(scores: Sequence[Score]) -> Estimate:
     """Accuracy on degrees 0 and 1 less that on the hard pairs. A graph's weight is its hard pairs."""
     easy, hard = ([score.where(*degrees) for score in scores] for degrees in (("0", "1"), ("2", "3+")))
     drops = [fall(*parts) for parts in zip(easy, hard, strict=True)]
-    found = over([drop.value for drop in drops], "run", [part.pairs for part in hard])
-    if len(scores) == 1:
-        found = replace(found, margin=drops[0].margin)
-    return _on_pairs(found, sum(part.pairs for part in hard), "hard pairs")
+    return _pooled([drop.value for drop in drops], hard, drops[0].margin, kind="hard pairs")
 
 
 def gain(before: Sequence[Score], after: Sequence[Score], *degrees: str) -> Estimate:
@@ -97,12 +97,9 @@ def gain(before: Sequence[Score], after: Sequence[Score], *degrees: str) -> Esti
     seed would have trained either model.
     """
     old, new = ([score.where(*degrees) for score in scores] for scores in (before, after))
-    pairs = [part.pairs for part in old]
-    found = over([b.accuracy - a.accuracy for a, b in zip(old, new, strict=True)], "graph", pairs)
-    if len(old) == 1:
-        variance = 0.0
-        for groups in (old[0].counts, new[0].counts):  # rare groups of pairs are tried more often
-            share, weight = groups["valid"] / groups["trials"], groups["pairs"] / pairs[0]
-            variance += (weight**2 * share * (1 - share) / groups["trials"]).sum()
-        found = replace(found, margin=_NORMAL * variance**0.5)
-    return _on_pairs(found, sum(pairs))
+    variance = 0.0
+    for part in (old[0], new[0]):  # rare groups of pairs are tried more often
+        share, weight = part.counts["valid"] / part.counts["trials"], part.counts["pairs"] / part.pairs
+        variance += (weight**2 * share * (1 - share) / part.counts["trials"]).sum()
+    gains = [b.accuracy - a.accuracy for a, b in zip(old, new, strict=True)]
+    return _pooled(gains, old, _NORMAL * variance**0.5, "graph")

@@ -8,16 +8,13 @@ import numpy as np
 from alpine_core.data import DEGREES
 from alpine_core.evaluation import Score
 from alpine_core.paper.checks import FAILS, Finding, within
-from alpine_core.paper.claim import Claim, Fetch, Measure
+from alpine_core.paper.claim import Claim, Fetch, Measure, stated
 from alpine_core.paper.degree_claims import MUCH_LOWER
 from alpine_core.paper.estimates import Estimate, accuracy, gain, over
+from alpine_core.paper.limit_results import Q_FIXED_POINT, TABLE_1
+from alpine_core.paper.measures import each_case, solved
 from alpine_core.paper.studies import COMPARED, JOIN_CHAIN_ELSEWHERE, LIMIT_GRAPHS, limit
-from alpine_core.probes.values import STEP_KINDS
 from alpine_core.runs import Run
-
-TABLE_1 = {"next-token": (0.9258, 0.8657, 0.6380, 0.3076), "multi-token": (0.9409, 0.9000, 0.6951, 0.3925)}
-"""Zhong et al.'s means over graphs, for each degree. The second has injection and a linear transfer."""
-Q_FIXED_POINT = dict(zip(STEP_KINDS, (-1, 0, 0, 1), strict=True))
 
 
 def _runs(fetch: Fetch, name: str) -> list[Run]:
@@ -91,27 +88,13 @@ def _reaches(recipe: str, targets: dict[str, float]) -> Measure:
     )
 
 
-def _elsewhere(fetch: Fetch) -> Finding:
-    scores = {case: [fetch(spec).score for spec in specs] for case, specs in JOIN_CHAIN_ELSEWHERE.items()}
-    return Finding.of((within(case, accuracy(each), 0.98) for case, each in scores.items()), "join-chain")
-
-
 def _ours(section: str) -> Callable[..., Claim]:
     return lambda id, claim, *test: Claim(id, claim, "nothing", *test, evidence=("past_the_limit", section))
 
 
-_zhong = partial(
-    Claim,
-    kind="paper",
-    where="Zhong et al. (2025), Table 1",
-    evidence=("past_the_limit", "Looking two tokens ahead"),
-)
+_zhong = stated("Zhong et al. (2025), Table 1", "past_the_limit", "Looking two tokens ahead")
 _wang = partial(
-    Claim,
-    kind="paper",
-    where="Wang et al. (2025), the abstract",
-    evidence=("past_the_limit", "Learning from rewards"),
-    unread=True,
+    stated("Wang et al. (2025), the abstract", "past_the_limit", "Learning from rewards"), unread=True
 )
 _JOINS, _TERM = "Building the joins in", "What does the work?"
 _SECOND_TOKEN = {f"degree {d}": ("multi-token, weight 0", "multi-token", d) for d in DEGREES}
@@ -143,7 +126,9 @@ CLAIMS = [
     _ours(_JOINS)(
         "Lg", "The join-chain planner has no transitivity limit", "0.98 or more on each degree",
         _reaches("join-chain", dict.fromkeys(DEGREES, 0.98))),
-    _ours(_JOINS)("Lh", "It also solves 500 nodes and Blocksworld", "0.98 or more on each", _elsewhere),
+    _ours(_JOINS)(
+        "Lh", "It also solves 500 nodes and Blocksworld", "0.98 or more on each",
+        each_case(JOIN_CHAIN_ELSEWHERE, solved, 0.98, recipe="join-chain")),
     _ours("Teaching the join to a plain GPT")(
         "Li", "A consistency term that visits the tested states takes a GPT past the limit",
         "0.90 on degree 2 and 0.80 on degree 3+", _reaches("consistency", {"2": 0.9, "3+": 0.8})),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from alpine_core.evaluation import degree_table, over_graphs, summary
+from alpine_core.evaluation import degree_table, over_graphs
 from alpine_core.paper.published import book_run
 from alpine_core.paper.studies import (
     COMPARED,
@@ -16,6 +16,7 @@ from alpine_core.paper.studies import (
     limit,
     with_joins,
 )
+from alpine_core.probes.values import STEP_KINDS
 from alpine_core.runs import Run, RunSpec
 
 PATHS_ONLY, STRAYS, VISITS = "training paths only", "strays into tested states", "visits every tested state"
@@ -34,6 +35,10 @@ METHODS = {
     "closure": ("control: Algorithm 1", CLOSURE),
 }
 """recipe -> (its row's name, what it has to go on)."""
+TABLE_1 = {"next-token": (0.9258, 0.8657, 0.6380, 0.3076), "multi-token": (0.9409, 0.9000, 0.6951, 0.3925)}
+"""Zhong et al.'s means over graphs, for each degree. The second has injection and a linear transfer."""
+Q_FIXED_POINT = dict(zip(STEP_KINDS, (-1, 0, 0, 1), strict=True))
+"""A + R − 1, for each kind of step."""
 
 
 def metrics_of(specs: Iterable[RunSpec]) -> list[Run]:
@@ -89,15 +94,6 @@ def tuning_table() -> pd.DataFrame:
 
 def joins_table() -> pd.DataFrame:
     """The `summary` of the join-chain planner for each number of `joins` and each `degree`."""
-    scores = {
-        joins: [run.score for run in metrics_of(limit(with_joins(joins), seed) for seed in JOIN_GRAPHS)]
-        for joins in JOINS
-    }
-    return degree_table({str(joins): each for joins, each in scores.items()}).assign(
-        joins=lambda table: table.pop("planner").astype(int)
-    )
-
-
-def overall(runs: Iterable[Run]) -> float:
-    """Accuracy over the test pairs of all these runs."""
-    return summary([run.score for run in runs])["accuracy"]
+    runs = {n: metrics_of(limit(with_joins(n), seed) for seed in JOIN_GRAPHS) for n in JOINS}
+    table = degree_table({str(n): [run.score for run in each] for n, each in runs.items()})
+    return table.assign(joins=table.pop("planner").astype(int))

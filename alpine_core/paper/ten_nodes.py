@@ -5,12 +5,13 @@ from functools import cache
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 
 from alpine_core.data import Dataset, Paths
 from alpine_core.errors import require
-from alpine_core.evaluation.steps import every_pair
+from alpine_core.evaluation.steps import against_algorithm_1, every_pair
 from alpine_core.graphs import Graph
-from alpine_core.model.simplified import Simplified
+from alpine_core.model import Algorithm1, Simplified
 from alpine_core.seeds import stream
 from alpine_core.training.full_batch import GRADIENT_DESCENT, train_simplified
 
@@ -57,3 +58,10 @@ def trained(name: str) -> Simplified:
 @cache
 def _trained(name: str, steps: int) -> Simplified:
     return train_simplified(dataset(name).paths, GRAPH.nodes, replace(GRADIENT_DESCENT, steps=steps))
+
+
+def compared(name: str) -> pd.DataFrame:
+    """`against_algorithm_1` for the model `trained` on a data set, on that set's observed matrices."""
+    split = dataset(name).split
+    algorithm = Algorithm1(split.observed_adjacency, split.observed_reachability)
+    return against_algorithm_1(trained(name), algorithm)

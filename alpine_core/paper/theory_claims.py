@@ -1,22 +1,21 @@
 """The claims of Sections 3 and 4. They need no stored run: each is measured on the spot."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 
 import numpy as np
 import pandas as pd
 import torch
 
-from alpine_core.data.unobserved import reachability_kinds
-from alpine_core.evaluation.steps import against_algorithm_1, correct_paths, verdict_counts, worst_errors
+from alpine_core.data import reachability_kinds
+from alpine_core.evaluation.steps import correct_paths, verdict_counts, worst_errors
 from alpine_core.graphs import Graph, random_dag, random_digraph
 from alpine_core.model import Algorithm1, Planner
 from alpine_core.model.hand_built import HandBuilt
 from alpine_core.model.simplified import Counts, Simplified
 from alpine_core.paper.checks import Check, Finding, exact
-from alpine_core.paper.claim import Claim, Fetch, Measure
+from alpine_core.paper.claim import Fetch, Measure, stated
 from alpine_core.paper.measures import share_of_lead
-from alpine_core.paper.ten_nodes import DATASETS, GRAPH, dataset, trained
+from alpine_core.paper.ten_nodes import DATASETS, GRAPH, compared, dataset, trained
 from alpine_core.probes import auc
 
 SEEDS = range(3)
@@ -70,20 +69,13 @@ def _theorem_2(_: Fetch) -> Finding:
     return _found(exact(f"c = {c}", f"{errors[c]:.0e}", errors[c] <= BOUNDS[c], sample) for c in BOUNDS)
 
 
-def _compared(name: str) -> pd.DataFrame:
-    split = dataset(name).split
-    states = against_algorithm_1(
-        trained(name), Algorithm1(split.observed_adjacency, split.observed_reachability)
-    )
-    return states.assign(seen=_counts(name).states.numpy()[states["current"], states["target"]] > 0)
-
-
 def _least_allowed(name: str) -> float:
-    return _compared(name).query("seen")["allowed"].min()
+    states = compared(name)
+    return states["allowed"][_counts(name).states.numpy()[states["current"], states["target"]] > 0].min()
 
 
 def _same_choice(_: Fetch) -> Finding:
-    distances = pd.concat(map(_compared, DATASETS))["distance"]
+    distances = pd.concat(map(compared, DATASETS))["distance"]
     worst = distances.max()
     return _found([exact("the worst state", f"{worst:.3f}", worst <= 0.05, f"{len(distances)} states")])
 
@@ -168,54 +160,50 @@ def _unobserved_stay_dark(bound: float) -> Measure:
     return measure
 
 
-def _claim(where: str, chapter: str, section: str, kind: str = "paper") -> Callable[..., Claim]:
-    return partial(Claim, kind=kind, where=f"ALPINE, {where}", evidence=(chapter, section))
-
-
 _EVERY_PAIR = "a valid path for every pair of 3 random DAGs and 3 cyclic graphs, within 2,000 steps"
 _GRADIENT, _FIGURE_2 = "The gradient counts steps", "Figure 2: only observed reachability is learned"
 
 # fmt: off
 CLAIMS = [
-    _claim("Fact 1", "by_hand", "Algorithm 1")(
+    stated("ALPINE, Fact 1", "by_hand", "Algorithm 1")(
         "3a", "Algorithm 1 finds a path from the true matrices", "guaranteed", _EVERY_PAIR,
         _solves_every_pair(Algorithm1), learned=False),
-    _claim("Theorem 2", "by_hand", "Checked on every pair")(
+    stated("ALPINE, Theorem 2", "by_hand", "Checked on every pair")(
         "3b", "The hand-built Transformer takes correct steps", "with probability 1 − ε, for any ε",
         "on a path for every pair of those graphs, with c0 = 2c and c1 = c2 = c, no step errs with over "
         "1e-2, 1e-6, 1e-10 at c = 10, 20, 30", _theorem_2, learned=False),
-    _claim("the proof of Theorem 2", "by_hand", "The two cases that the proof omits")(
+    stated("ALPINE, the proof of Theorem 2", "by_hand", "The two cases that the proof omits")(
         "3c", "It can also be made to repeat the source and to stop", "stated; the construction is omitted",
         f"with 1 layer, 1 head and the same width, {_EVERY_PAIR}", _solves_every_pair(HandBuilt.completed),
         learned=False),
-    _claim("Theorem 3", "gradient_descent", "Is it Algorithm 1?")(
+    stated("ALPINE, Theorem 3", "gradient_descent", "Is it Algorithm 1?")(
         "3d", "The trained simplified model takes steps that Algorithm 1 allows",
         "on the observed matrices; informal",
         "with probability 0.95 or more, in the worst state of the training paths",
         _per_dataset(_least_allowed, 0.95)),
-    _claim("Theorem 3", "gradient_descent", "Is it Algorithm 1?", "ours")(
+    stated("ALPINE, Theorem 3", "gradient_descent", "Is it Algorithm 1?", "ours")(
         "3e", "It simulates Algorithm 1 exactly", "no more than that it does so informally",
         "within 0.05 of a uniform choice, in total variation, wherever Algorithm 1 has one, on D1 to D3",
         _same_choice),
-    _claim("Eq. 10", "gradient_descent", _GRADIENT, "erratum")(
+    stated("ALPINE, Eq. 10", "gradient_descent", _GRADIENT, "erratum")(
         "4a", "Eq. 10, as printed, is the gradient", "with the target j left unbound",
         "within 1e-9 of autograd at random weights, with the best j for each entry", _printed_gradient,
         learned=False, note="A misprint: the theorem that rests on it is 4c."),
-    _claim("Eq. 10", "gradient_descent", _GRADIENT, "erratum")(
+    stated("ALPINE, Eq. 10", "gradient_descent", _GRADIENT, "erratum")(
         "4b", "It is, once the softmax is inside the sum over targets", "follows from the loss as printed",
         "within 1e-9 of autograd at random weights, for both matrices", _corrected_gradient, learned=False),
-    _claim("Theorem 4", "gradient_descent", _GRADIENT)(
+    stated("ALPINE, Theorem 4", "gradient_descent", _GRADIENT)(
         "4c", "The gradient is zero, positive or negative, as the counts say", "three cases",
         "autograd agrees on every entry of both matrices at random weights; −∞ is −50", _theorem_4,
         learned=False),
-    _claim("Section 4 and Figure 1", "gradient_descent", "Figure 1: the edges are learned")(
+    stated("ALPINE, Section 4 and Figure 1", "gradient_descent", "Figure 1: the edges are learned")(
         "4d", "Wᴹ learns the adjacency matrix", "edges much higher than non-edges, on D1 to D3",
         "in each row, every edge is 1 or more above every non-edge", _per_dataset(_edge_margin, 1)),
-    _claim("Section 4 and Figure 2", "gradient_descent", _FIGURE_2)(
+    stated("ALPINE, Section 4 and Figure 2", "gradient_descent", _FIGURE_2)(
         "4e", "Wⱽ learns the observed reachability matrix", "satisfactorily, on D1 to D3",
         "AUC of observed pairs against all others 0.95 or more, in the rows of training targets",
         _per_dataset(_observed_auc, 0.95)),
-    _claim("Section 4 and Figure 2", "gradient_descent", _FIGURE_2)(
+    stated("ALPINE, Section 4 and Figure 2", "gradient_descent", _FIGURE_2)(
         "4f", "Wⱽ misses all three kinds of unobserved pair", "their entries stay dark",
         "on D2, on a scale from unreachable (0) to observed (1), each kind's mean is within 0.25 of 0, as in "
         "5.5c", _unobserved_stay_dark(0.25),

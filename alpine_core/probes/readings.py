@@ -18,7 +18,7 @@ from alpine_core.evaluation.judge import VALID
 from alpine_core.graphs import Graph
 from alpine_core.model import GPT, Cache, Planner
 from alpine_core.model.planner import StatePlanner
-from alpine_core.probes.separation import auc, pair_kinds
+from alpine_core.probes.separation import pair_kinds, table_separation
 from alpine_core.probes.weights import Floats, adjacency_weights, reachability_weights
 from alpine_core.seeds import stream
 
@@ -120,9 +120,7 @@ def compare_readings(
             "accuracy": np.mean(attempt(planner, split, pairs, rng, temperature=0)[1] == VALID),
         }
         if isinstance(planner, Reading):
-            row["edge_auc"] = auc(*(planner.by_current[kinds[kind]] for kind in ("edge", "non-edge")))
-            row["observed_auc"] = auc(
-                *(planner.by_target[kinds[kind]] for kind in ("observed", "unreachable"))
-            )
+            apart = table_separation(planner.by_current, planner.by_target, kinds)
+            row |= {name: apart[name] for name in ("edge_auc", "observed_auc")}
         rows.append(row)
     return pd.DataFrame(rows)

@@ -64,9 +64,12 @@ def separation(model: GPT, kinds: dict[str, Matrix]) -> dict[str, float]:
     """Figures 5(f), 6(a) and 8(c) for the graph's `pair_kinds`, with AUCs. NaN for an empty kind."""
     rows = some_nodes(model.nodes)
     by_current, by_target = adjacency_weights(model, rows), reachability_weights(model, rows)
-    weights = {
-        kind: (by_current if "edge" in kind else by_target)[mask[rows]] for kind, mask in kinds.items()
-    }
+    return table_separation(by_current, by_target, {kind: mask[rows] for kind, mask in kinds.items()})
+
+
+def table_separation(by_current: Floats, by_target: Floats, kinds: dict[str, Matrix]) -> dict[str, float]:
+    """`separation` for any reading of W^M' and W^V', or for the same rows of both and of `kinds`."""
+    weights = {kind: (by_current if "edge" in kind else by_target)[mask] for kind, mask in kinds.items()}
     mean = {kind: float(values.mean()) if len(values) else float("nan") for kind, values in weights.items()}
     return {
         "edge_gap": mean["edge"] - mean["non-edge"],

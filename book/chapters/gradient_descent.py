@@ -27,14 +27,13 @@ import torch
 from alpine_core import viz
 from alpine_core.data import REACHABILITY_KINDS, Paths, make_dataset, reachability_kinds
 from alpine_core.evaluation import (
-    against_algorithm_1,
     baseline_scores,
     degree_table,
     estimate,
     verdict_counts,
 )
 from alpine_core.graphs import random_dag
-from alpine_core.model import CASES, Algorithm1, Counts, Simplified
+from alpine_core.model import CASES, Counts, Simplified
 from alpine_core.paper import SHOWCASE_SIZES, dag, scorecard, ten_nodes
 from alpine_core.training import ADAM, GRADIENT_DESCENT, descent, train_simplified
 
@@ -257,9 +256,7 @@ D2 has all three kinds of unobserved pair. The observed pairs average
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Table: the model against Algorithm 1
 def compared(name):
-    split = data[name].split
-    algorithm = Algorithm1(split.observed_adjacency, split.observed_reachability)
-    states = against_algorithm_1(ten_nodes.trained(name), algorithm)
+    states = ten_nodes.compared(name)
     names = {"current": "on node", "target": "bound for", "allowed": "chance of taking one"}
     return viz.table(states.nlargest(4, "distance").rename(columns=names)), (
         f"The 4 of {len(states)} states in which the model trained on {name} is farthest from Algorithm 1. "

@@ -31,17 +31,17 @@ import torch
 from alpine_core import train, viz
 from alpine_core.data import DEGREES
 from alpine_core.evaluation import degree_table, error_table, summary
-from alpine_core.paper import SHOWCASE_SIZES, book_run, limit, scorecard
-from alpine_core.paper.limit_claims import Q_FIXED_POINT, TABLE_1
+from alpine_core.paper import SHOWCASE_SIZES, accuracy_table, book_run, limit, scorecard
 from alpine_core.paper.limit_results import (
     METHODS,
+    Q_FIXED_POINT,
+    TABLE_1,
     accuracy_cells,
     extra,
     joins_table,
     limit_runs,
     limit_table,
     metrics_of,
-    overall,
     seconds,
     tuning_table,
 )
@@ -354,7 +354,7 @@ viz.explore(
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: accuracy against the number of joins
 by_joins = joins_table().assign(pairs_of=lambda table: "degree " + table["degree"])
-elsewhere = {name: overall(metrics_of(specs)) for name, specs in JOIN_CHAIN_ELSEWHERE.items()}
+elsewhere = {name: accuracy_table(specs)["accuracy"].item() for name, specs in JOIN_CHAIN_ELSEWHERE.items()}
 viz.show(
     viz.lines(by_joins, "joins", "accuracy", by="pairs_of", interval=("low", "high"), limits=(0, 1.02)),
     f"The join-chain recipe, trained with each number of joins on {len(JOIN_GRAPHS)} of the table's graphs. "
