@@ -1,11 +1,13 @@
 """The probes, against sums written out by hand."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import scrambled
+from scipy import stats
 
 from alpine_core.data import Paths, make_dataset
 from alpine_core.errors import InputError
@@ -15,10 +17,12 @@ from alpine_core.probes import (
     additivity,
     adjacency_weights,
     auc,
+    explained_gain,
     held_out_paths,
     matched_auc,
     mean_attention,
     pair_kinds,
+    reachability_aucs,
     reachability_weights,
     separation,
 )
@@ -146,3 +150,33 @@ def test_matching_by_distance_undoes_a_reversal_that_distance_causes():
     assert matched_auc(weights, positive, negative) == 1
     assert matched_auc(-distance, positive, negative) == 0.5
     assert np.isnan(matched_auc(weights, distance > 5, distance < 5))
+
+
+def test_each_reachable_kind_is_ranked_against_the_unreachable(split):
+    kinds, distance = pair_kinds(split, ordered=True), np.subtract.outer(np.arange(NODES), np.arange(NODES))
+    weights = 0.5 * kinds["observed"] - 0.5 * kinds["unobserved"] + distance
+    found = reachability_aucs(weights, kinds).set_index("kind")
+    assert found["matched"].to_dict() == {"observed": 1, "unobserved": 0}
+    for kind, plain in found["plain"].items():
+        gaps = np.subtract.outer(weights[kinds[kind]], weights[kinds["unreachable"]])
+        assert 0 < plain == pytest.approx(np.mean((np.sign(gaps) + 1) / 2))
+
+
+def first_steps_of(pairs, *values):
+    return pd.DataFrame({"hunch": ["no hunch", "all five", "GPT"], "pairs": pairs, "first step": values})
+
+
+def test_the_explained_share_weighs_graphs_by_their_hard_pairs():
+    few, many = first_steps_of(1, 0.1, 0.1, 0.9), first_steps_of(3, 0.5, 0.8, 0.9)
+    found = explained_gain([few, many[:0], many])
+    assert (found["share"], found["lead"]) == pytest.approx(((0.625 - 0.4) / (0.9 - 0.4), 0.275))
+    assert np.isnan([*explained_gain([many[:0]]).values()]).all()
+    assert np.isnan(explained_gain([first_steps_of(1, 0.5, 0.6, 0.5)])["share"])
+
+
+def test_the_gpts_lead_is_paired_by_graph():
+    imitation, gpt = [0.3, 0.6, 0.8], [0.35, 0.7, 0.92]
+    found = explained_gain(first_steps_of(10, 0.2, *steps) for steps in zip(imitation, gpt, strict=True))
+    assert (found["low"], found["high"]) == pytest.approx(
+        stats.ttest_rel(gpt, imitation).confidence_interval()
+    )

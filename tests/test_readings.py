@@ -8,7 +8,8 @@ from reference import scrambled
 from alpine_core import InputError, random_dag
 from alpine_core.evaluation import every_pair
 from alpine_core.model import GPT, ModelConfig
-from alpine_core.probes import READINGS, Reading, additive_fit, compare_readings, readings, top_share
+from alpine_core.probes import READINGS, Reading, additive_fit, compare_readings, readings
+from alpine_core.probes.separation import top_share
 
 GRAPH = random_dag(14, 0.3, seed=1)
 MODEL = scrambled(GPT(ModelConfig(14, 10, width=16))).requires_grad_(False)

@@ -92,6 +92,8 @@ def test_the_model_fits_frequencies_where_algorithm_1_is_uniform():
 
 def test_an_untrained_model_fails_every_claim_about_learning(monkeypatch):
     monkeypatch.setattr(ten_nodes, "STEPS", 0)
+    for module in (ten_nodes, theory_claims):  # past the cache, which holds trained models
+        monkeypatch.setattr(module, "trained", trained.__wrapped__)
     verdicts = scorecard(claims=[claim for claim in theory_claims.CLAIMS if claim.learned])["verdict"]
     assert verdicts.tolist() == ["not reproduced"] * 5
 

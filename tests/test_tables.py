@@ -13,19 +13,21 @@ from alpine_core.evaluation import (
     degree_table,
     error_table,
     estimate,
+    inside_table,
     over_graphs,
+    pool,
     score,
     summary,
 )
 from alpine_core.graphs import random_dag
 from alpine_core.model import baselines
-from alpine_core.paper import accuracy_table, dag, grid_table, stored_or_fast
+from alpine_core.paper import accuracy_table, chooser, dag, grid_table, stored_or_fast
 from alpine_core.runs import get_run
 from alpine_core.viz import probes
 
 
-def counted(degree, pairs, trials, valid):
-    row = {"degree": degree, "inside": False, "pairs": pairs, "trials": trials} | dict.fromkeys(VERDICTS, 0)
+def counted(degree, pairs, trials, valid, inside=False):
+    row = {"degree": degree, "inside": inside, "pairs": pairs, "trials": trials} | dict.fromkeys(VERDICTS, 0)
     return Score(pd.DataFrame([row | {"valid": valid, "wrong end": trials - valid}]))
 
 
@@ -58,11 +60,24 @@ def test_every_pair_weighs_the_same_however_often_it_was_tried():
     assert error_table({"a": scores}).set_index("error")["share"]["wrong end"] == pytest.approx(0.01)
 
 
+def test_groups_of_degrees_are_split_by_lying_inside_a_path():
+    first = pool([counted("2", 1, 10, 10, inside=True), counted("2", 5, 10, 2), counted("0", 7, 10, 9, True)])
+    table = inside_table({"a": [first, counted("3+", 3, 10, 0, True)]}, {"easy": ["0"], "hard": ["2", "3+"]})
+    expected = [["easy", True, 7], ["easy", False, 0], ["hard", True, 4], ["hard", False, 5]]
+    assert table[["degree", "inside", "pairs"]].to_numpy().tolist() == expected
+    assert table["accuracy"].tolist() == pytest.approx([0.9, np.nan, 0.25, 0.2], nan_ok=True)
+
+
 def test_an_estimate_is_weighted_back_to_all_the_pairs(split):
     walk = baselines(split)["Algorithm 1, observed matrices"]
     whole, part = score(walk, split), estimate(walk, split, pairs=15)
     assert part.counts[["degree", "inside", "pairs"]].equals(whole.counts[["degree", "inside", "pairs"]])
     assert part.accuracy == pytest.approx(whole.accuracy, abs=0.03)
+
+
+def test_pairs_are_counted_in_words():
+    words = [probes.pairs_in_words(count) for count in np.array([0, 1, 29, 1204])]
+    assert words == ["no pairs", "only 1 pair", "only 29 pairs", "1,204 pairs"]
 
 
 def test_degree_bars_say_where_pairs_are_few(split):
@@ -86,6 +101,14 @@ def test_cropped_maps_keep_each_cell_with_its_nodes(split):
         assert probes.PAIR_KINDS[pairs.customdata[i][j]] == ("observed" if observed[a, b] else kind)
 
 
+def test_a_thinned_map_spans_the_graph_and_says_so(split):
+    graph, weights = split.graph, np.arange(1600.0).reshape(40, 40)
+    assert np.array_equal(probes.thinned_map(graph, weights, 4).data[0].z, weights[::13, ::13])
+    assert np.array_equal(probes.thinned_map(graph, weights, 50).data[0].z, weights)
+    assert "4 evenly spaced states" in probes.thinned_note(graph, 4, "state")
+    assert not probes.thinned_note(graph, 40)
+
+
 def test_a_grid_is_layers_by_heads_and_marks_what_was_not_run():
     table = grid_table({(2, 5): counted("2", 4, 100, 25)})
     assert table.loc[2, 5] == 0.25
@@ -98,6 +121,13 @@ def test_controls_never_ask_for_slow_training():
     assert stored_or_fast(20, "paper", edge_prob=0, width=120, train_fraction=0.5) == dag(20)
     assert stored_or_fast(21, "paper") == dag(21, "fast")
     assert stored_or_fast(20, "paper", edge_prob=0.4) == dag(20, "fast", edge_prob=0.4)
+
+
+def test_a_chapter_gets_the_same_run_however_it_asks():
+    chosen = chooser("fast")
+    assert chosen(nodes=20, recipe="paper") is chosen(nodes=20, recipe="paper", edge_prob=0, width=120)
+    assert chosen(nodes=20, recipe="paper").spec == dag(20)
+    assert chosen(nodes=20, steps=0).spec == dag(20, "fast", steps=0)
 
 
 def test_runs_are_pooled_by_their_settings():

@@ -1,6 +1,7 @@
 """Scores as tidy tables, one row for each point of a figure, pooled over graphs and with intervals."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,14 @@ def degree_table(scores: Mapping[str, Scores], degrees: Sequence[str] = DEGREES)
         {"planner": name, "degree": degree} | summary(each, degree)
         for name, each in scores.items()
         for degree in degrees
+    )
+
+
+def inside_table(scores: Mapping[str, Scores], groups: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """`degree_table` for named `groups` of degrees, with the pairs `inside` one training path kept apart."""
+    return pd.DataFrame(
+        {"planner": name, "degree": group, "inside": inside} | summary(each, *groups[group], inside=inside)
+        for (name, each), group, inside in product(scores.items(), groups, (True, False))
     )
 
 

@@ -9,18 +9,11 @@ from operator import itemgetter
 import numpy as np
 
 from alpine_core import probes
+from alpine_core.paper import measures
 from alpine_core.paper.checks import Finding, exact
 from alpine_core.paper.claim import Fetch, Measure
 from alpine_core.paper.estimates import EVERYTHING, Estimate, degree_drop
-from alpine_core.paper.measures import (
-    Cases,
-    Statistic,
-    attention,
-    cosine,
-    each_case,
-    lead_over,
-    unobserved_share,
-)
+from alpine_core.paper.measures import Cases, Statistic, each_case, lead_over, unobserved_share
 from alpine_core.paper.results import TABLE_1
 from alpine_core.paper.studies import BLOCKSWORLD_WIDTHS, SIZES, TOWERS, blocks, dag
 from alpine_core.runs import Run
@@ -39,12 +32,12 @@ def _sizes(*sizes: int) -> Cases:
 
 
 def _table_1(fetch: Fetch) -> Finding:
-    misses = {nodes: cosine(fetch(dag(nodes)), True) - value for nodes, value in TABLE_1.items()}
+    misses = {nodes: measures.cosine(fetch(dag(nodes)), True) - value for nodes, value in TABLE_1.items()}
     return Finding.of(exact(f"{n} nodes", f"{miss:+.3f}", abs(miss) <= 0.05) for n, miss in misses.items())
 
 
 def _on_target(run: Run) -> float:
-    return attention(run, EVERYTHING).on_target
+    return measures.attention(run, EVERYTHING).on_target
 
 
 def _drop(run: Run) -> float:

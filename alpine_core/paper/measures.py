@@ -12,7 +12,7 @@ from alpine_core.data.split import Matrix
 from alpine_core.paper.checks import Finding, within
 from alpine_core.paper.claim import Fetch, Measure
 from alpine_core.paper.estimates import Estimate, accuracy, over, probed
-from alpine_core.probes.separation import table_separation
+from alpine_core.probes.separation import table_separation, top_share
 from alpine_core.runs import Run, RunSpec
 
 USUAL_READING = "with layer norms"
@@ -114,7 +114,7 @@ def separated(value: Statistic, reading: str, run: Run, part: slice) -> float:
 def edges_on_top(reading: str, run: Run, part: slice) -> float:
     """The share of edges among the largest entries of W^M', taking as many as there are edges."""
     weights, kinds = readings(run)[reading].by_current[part], _kinds(run, part)
-    return probes.top_share(weights[kinds["edge"]], weights[kinds["non-edge"]])
+    return top_share(weights[kinds["edge"]], weights[kinds["non-edge"]])
 
 
 def lead_over(kind: str) -> Statistic:

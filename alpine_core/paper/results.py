@@ -1,6 +1,7 @@
 """Section 5's stored runs as tables, and the run that a chapter's controls ask for."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
@@ -18,7 +19,7 @@ from alpine_core.paper.studies import (
     dag,
     grid,
 )
-from alpine_core.runs import RunSpec
+from alpine_core.runs import Run, RunSpec
 from alpine_core.words import counted
 
 PAPER_RANGES = {100: (0.95, 1.0), 200: (0.95, 1.0), 300: (0.91, 0.95), 400: (0.8, 0.9), 500: (0.8, 0.9)}
@@ -40,6 +41,15 @@ def stored_or_fast(nodes: int, recipe: str, edge_prob: float = 0, **settings: An
     settings |= {"edge_prob": edge_prob} if edge_prob else {}
     spec = dag(nodes, recipe, **settings)
     return spec if spec in WITH_WEIGHTS or is_stored([spec]) else dag(nodes, "fast", **settings)
+
+
+def chooser(recipe: str, **options: Any) -> Callable[..., Run]:
+    """A function from the keywords of `stored_or_fast`, with this `recipe` by default, to that run.
+
+    It opens each run once, by `book_run` with `options`, so a chapter can cache what it computes from one.
+    """
+    fetch = cache(partial(book_run, **options))
+    return lambda **settings: fetch(stored_or_fast(**{"recipe": recipe, **settings}))
 
 
 def accuracy_table(specs: Iterable[RunSpec], *by: str) -> pd.DataFrame:

@@ -50,14 +50,10 @@ def dataset(name: str) -> Dataset:
     return Dataset(GRAPH, Paths.of(chosen), np.array(held_out, int).reshape(-1, 2))
 
 
+@cache
 def trained(name: str) -> Simplified:
     """Section 4's model after `STEPS` of gradient descent on `dataset(name)`. Callers share it."""
-    return _trained(name, STEPS)
-
-
-@cache
-def _trained(name: str, steps: int) -> Simplified:
-    return train_simplified(dataset(name).paths, GRAPH.nodes, replace(GRADIENT_DESCENT, steps=steps))
+    return train_simplified(dataset(name).paths, GRAPH.nodes, replace(GRADIENT_DESCENT, steps=STEPS))
 
 
 def compared(name: str) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from alpine_core.probes.guessing import (
     Guessing,
     clue_controls,
     explain_hard_pairs,
+    explained_gain,
     first_steps,
     hard_pairs,
     hunches,
@@ -19,7 +20,7 @@ from alpine_core.probes.interventions import (
     swap_value,
 )
 from alpine_core.probes.readings import READINGS, Reading, additive_fit, compare_readings, readings
-from alpine_core.probes.separation import auc, matched_auc, pair_kinds, separation, top_share
+from alpine_core.probes.separation import auc, matched_auc, pair_kinds, reachability_aucs, separation
 from alpine_core.probes.weights import additivity, adjacency_weights, reachability_weights
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "clue_controls",
     "compare_readings",
     "explain_hard_pairs",
+    "explained_gain",
     "first_steps",
     "force_attention",
     "hard_pairs",
@@ -46,10 +48,10 @@ __all__ = [
     "pair_kinds",
     "passed_over",
     "pool_explanations",
+    "reachability_aucs",
     "reachability_weights",
     "readings",
     "separation",
     "swap_effects",
     "swap_value",
-    "top_share",
 ]

@@ -184,3 +184,17 @@ def pool_explanations(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
             ends = np.clip(over_graphs(part["value"], part["pairs"]), 0, 1)
             rows.append((hunch, measure, *ends, part["pairs"].sum()))
     return pd.DataFrame(rows, columns=["hunch", "measure", "value", "low", "high", "pairs"])
+
+
+def explained_gain(tables: Iterable[pd.DataFrame]) -> dict[str, float]:
+    """How near "all five" come to the GPT's first step, over the `explain_hard_pairs` of some graphs.
+
+    Returns:
+        Their `share` of the GPT's gain over "no hunch"; and the `lead` that the GPT keeps, with the `low` and
+        `high` ends of its 95% interval, paired by graph. All are NaN if there are no hard pairs.
+    """
+    found = [table.set_index("hunch") for table in tables if len(table)]
+    steps, pairs = [table["first step"] for table in found], [table["pairs"]["GPT"] for table in found]
+    gain, _, _ = over_graphs([each["GPT"] - each["no hunch"] for each in steps], pairs)
+    lead, low, high = over_graphs([each["GPT"] - each["all five"] for each in steps], pairs)
+    return {"share": 1 - lead / gain if gain else np.nan, "lead": lead, "low": low, "high": high}

@@ -1,6 +1,7 @@
 """How well W^M' tells edges from non-edges, and W^V' tells the three kinds of pair apart."""
 
 import numpy as np
+import pandas as pd
 
 from alpine_core.data import Split
 from alpine_core.data.split import Matrix
@@ -80,3 +81,13 @@ def table_separation(by_current: Floats, by_target: Floats, kinds: dict[str, Mat
         "observed_auc": auc(weights["observed"], weights["unreachable"]),
         "unobserved_auc": auc(weights["unobserved"], weights["unreachable"]),
     }
+
+
+def reachability_aucs(weights: Floats, kinds: dict[str, Matrix]) -> pd.DataFrame:
+    """The `plain` and the `matched` AUC of W^V', for each reachable `kind` against unreachable pairs."""
+    rest = kinds["unreachable"]
+    rows = [
+        (kind, auc(weights[kinds[kind]], weights[rest]), matched_auc(weights, kinds[kind], rest))
+        for kind in ("observed", "unobserved")
+    ]
+    return pd.DataFrame(rows, columns=["kind", "plain", "matched"])

@@ -73,6 +73,17 @@ def graph_among(graph: Graph, nodes: Nodes = 20, /, **options: Any) -> go.Figure
     return draw_graph(part, **{"title": title, **options})
 
 
+def thinned_map(graph: Graph, matrix: Array, most: int, **options: Any) -> go.Figure:
+    """A `heatmap` of a node-by-node matrix, for at `most` so many evenly spaced nodes."""
+    cells, part = _crop(graph, np.linspace(0, graph.nodes - 1, min(graph.nodes, most)).round().astype(int))
+    return heatmap(matrix[cells], rows=part.labels, columns=part.labels, **options)
+
+
+def thinned_note(graph: Graph, most: int, noun: str = "node") -> str:
+    """What a caption must add if `thinned_map` leaves nodes out."""
+    return f" The heatmaps show {most} evenly spaced {noun}s." * (graph.nodes > most)
+
+
 def adjacency_map(
     weights: Array,
     graph: Graph,

@@ -35,19 +35,20 @@ from alpine_core.paper import (
     accuracy_table,
     book_run,
     cells_table,
+    chooser,
     dag,
     grid_note,
     grid_scores,
     grid_table,
     scorecard,
     sizes_with_weights,
-    stored_or_fast,
     whole_grid,
 )
 from alpine_core.paper.studies import LONG_STEPS
 from alpine_core.words import counted
 
 RECIPES = ("paper", "fast")
+chosen = chooser(recipe, weights=False, device=device, progress=viz.progress)
 book_run(dag(nodes, recipe, seed=seed), device=device, progress=viz.progress)
 
 
@@ -130,13 +131,13 @@ run.score
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: one run, and how it fails
 @cache
-def baselines_of(spec):
-    return baseline_scores(book_run(spec, weights=False).split)
+def baselines_of(run):
+    return baseline_scores(run.split)
 
 
 def one_run(**settings):
-    run = book_run(stored_or_fast(recipe=recipe, **settings), False, device, viz.progress)
-    others = baselines_of(run.spec)
+    run = chosen(**settings)
+    others = baselines_of(run)
     curve = viz.probes.over_training(run.history, "accuracy", limits=(0, 1.02), title="Learning")
     curve.update_traces(name="GPT").update_layout(showlegend=True)
     for name in ("Algorithm 1, observed matrices", "blind walk"):

@@ -33,6 +33,7 @@ from alpine_core.evaluation import attempt
 from alpine_core.paper.studies import BLOCKSWORLD_READINGS, PLOTTED_STEPS
 from alpine_core.probes import adjacency_weights, held_out_paths, mean_attention, reachability_weights
 from alpine_core.report.playground import blocks_playground
+from alpine_core.viz.probes import thinned_map, thinned_note
 
 runs = {
     width: paper.book_run(paper.blocks(blocks, recipe, width=width, seed=seed), device=device)
@@ -47,12 +48,7 @@ DRAWN = 73  # rows and columns of a heatmap
 
 
 def state_map(graph, matrix, **options):
-    """A heatmap of a state-by-state matrix, thinned to evenly spaced states."""
-    some = np.linspace(0, graph.nodes - 1, min(graph.nodes, DRAWN)).round().astype(int)
-    names = [graph.labels[i] for i in some]
-    return viz.heatmap(matrix[np.ix_(some, some)], rows=names, columns=names, **options).update_xaxes(
-        tickangle=-90
-    )
+    return thinned_map(graph, matrix, DRAWN, **options).update_xaxes(tickangle=-90)
 
 
 def weight_map(weights, **options):
@@ -63,10 +59,6 @@ def weight_map(weights, **options):
 def moves_map(graph, title):
     options = {"y": "from state", "x": "to state", "levels": ["no move", "move"], "link": "row to column"}
     return state_map(graph, graph.adjacency, hover="{row} → {column}: {kind}", title=title, **options)
-
-
-def thinned(graph):
-    return f" The heatmaps show {DRAWN} evenly spaced states." * (graph.nodes > DRAWN)
 
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
@@ -115,7 +107,7 @@ def state_graph(count):
     caption = (
         f"Figure 7(a). {count} blocks have {states.nodes} states and {states.edges:,} moves. The first "
         f"{towers} states are single towers, with one move each. The last has every block on the table, and "
-        f"{states.adjacency[-1].sum()} moves.{thinned(states)}"
+        f"{states.adjacency[-1].sum()} moves.{thinned_note(states, DRAWN, 'state')}"
     )
     drawing = viz.draw_graph(states, nodes={"single tower": range(towers)}, title="The states")
     return viz.panels(drawing, moves_map(states, "Adjacency A")), caption
@@ -214,7 +206,7 @@ def learned_moves(width):
     run = runs[width]
     caption = (
         f"Figure 7(b), beside the truth: width {width}, {recipe} recipe. A random move outweighs a random "
-        f"non-move {run.history['edge_auc'].iloc[-1]:.1%} of the time.{thinned(graph)}"
+        f"non-move {run.history['edge_auc'].iloc[-1]:.1%} of the time." + thinned_note(graph, DRAWN, "state")
     )
     learned = weight_map(
         adjacency_weights(run.model),
@@ -262,7 +254,7 @@ def learned_reachability(width):
         f"Figure 8(a) and (b): width {width}, {recipe} recipe. Off the diagonal, Wⱽ′ averages "
         f"{weights[apart & towers].mean():.2f} in the towers’ columns, on the left, and "
         f"{weights[apart & ~towers].mean():.2f} in the rest. The colours leave out the largest 1% of the "
-        f"weights.{thinned(graph)}"
+        f"weights.{thinned_note(graph, DRAWN, 'state')}"
     )
     return viz.panels(seen, learned), caption
 

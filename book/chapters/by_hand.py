@@ -296,11 +296,10 @@ viz.explore(error_maps, nodes=sizes(), seed=seeds())
 def observed(nodes, edge_prob, share, seed):
     graph = random_dag(nodes, edge_prob or dag(nodes).edge_prob, seed)
     kinds = reachability_kinds(make_dataset(graph, share, seed=seed).split)
-    shown = np.linspace(0, nodes - 1, min(nodes, 50)).round().astype(int)
-    matrix = viz.heatmap(
-        kinds[np.ix_(shown, shown)],
-        rows=shown,
-        columns=shown,
+    matrix = viz.probes.thinned_map(
+        graph,
+        kinds,
+        50,
         x="node",
         y="target",
         levels=REACHABILITY_KINDS,

@@ -31,21 +31,13 @@ import pandas as pd
 
 from alpine_core import probes, viz
 from alpine_core.evaluation import estimate
-from alpine_core.paper import TABLE_1, book_run, by_probe, dag, scorecard, sizes_with_weights, stored_or_fast
+from alpine_core.paper import TABLE_1, book_run, by_probe, chooser, dag, scorecard, sizes_with_weights
 
+chosen = chooser(recipe, device=device, progress=viz.progress)
 book_run(dag(nodes, recipe, seed=seed), device=device, progress=viz.progress)
 sizes = sizes_with_weights(recipe, seed, nodes)
 controls = viz.probes.run_controls(sizes, nodes, seed)
 training = viz.Slider("Training done", {f"{(k / 11) ** 2:.0%}": (k / 11) ** 2 for k in range(12)}, default=1)
-
-
-@cache
-def fetch(spec):
-    return book_run(spec, device=device, progress=viz.progress)
-
-
-def chosen(**settings):
-    return fetch(stored_or_fast(recipe=recipe, **settings))
 
 
 def named(run):

@@ -30,26 +30,18 @@ import pandas as pd
 from alpine_core import make_dataset, random_dag, train, viz
 from alpine_core.data import DEGREES
 from alpine_core.evaluation import VERDICTS, baseline_scores, degree_table, judge
-from alpine_core.model.gpt import GPT, Block
-from alpine_core.paper import SHOWCASE_SIZES, book_run, dag, stored_or_fast
+from alpine_core.model import GPT
+from alpine_core.model.gpt import Block
+from alpine_core.paper import SHOWCASE_SIZES, chooser, dag, stored_or_fast
 from alpine_core.probes import adjacency_weights
 from alpine_core.viz.logic import draw_transformer
+from alpine_core.viz.probes import thinned_map, thinned_note
 
 DRAWN = 50  # rows and columns of a heatmap
 
+chosen = chooser(recipe, device=device, progress=viz.progress)
 controls = viz.probes.run_controls(SHOWCASE_SIZES, 20, seed)
 graph_controls = {name: controls[name] for name in ("nodes", "edge_prob", "seed")}
-
-
-def pair_map(graph, matrix, **options):
-    """A heatmap of a node-by-node matrix, thinned to evenly spaced nodes."""
-    some = np.linspace(0, graph.nodes - 1, min(graph.nodes, DRAWN)).round().astype(int)
-    names = [graph.labels[i] for i in some]
-    return viz.heatmap(matrix[np.ix_(some, some)], rows=names, columns=names, **options)
-
-
-def thinned(graph):
-    return f" The heatmaps show {DRAWN} evenly spaced nodes." * (graph.nodes > DRAWN)
 
 
 def show_code(*functions):
@@ -70,9 +62,9 @@ def graph_and_matrix(nodes, matrix, **settings):
         options |= {"hover": "from {column} to {row}: {kind}", "title": "Reachability R"}
     caption = (
         f"A random graph with {nodes} nodes and p = {spec.edge_prob}. It has {drawn.edges:,} edges, all "
-        f"pointing to the right, and paths join {drawn.reachable_pairs:,} pairs.{thinned(drawn)}"
+        f"pointing to the right, and paths join {drawn.reachable_pairs:,} pairs.{thinned_note(drawn, DRAWN)}"
     )
-    heatmap = pair_map(drawn, getattr(drawn, matrix), **options)
+    heatmap = thinned_map(drawn, getattr(drawn, matrix), DRAWN, **options)
     return viz.panels(viz.draw_graph(drawn, title="The graph"), heatmap), caption
 
 
@@ -166,20 +158,22 @@ def split_and_degree(nodes, **settings):
         f"With {nodes} nodes there are {split.trained.sum():,} training pairs and {counts.sum():,} test "
         f"pairs. By degree, 0 to 3+, those number {', '.join(f'{count:,}' for count in counts[:3])} and "
         f"{counts[3]:,}, so {counts[2:].sum() / counts.sum():.1%} of the test needs a "
-        f"guess.{thinned(split.graph)}"
+        f"guess.{thinned_note(split.graph, DRAWN)}"
     )
     return viz.panels(
-        pair_map(
+        thinned_map(
             split.graph,
             sides,
+            DRAWN,
             levels=["neither", "training", "test"],
             title="The split",
             hover=pair + "{kind}",
             **axes,
         ),
-        pair_map(
+        thinned_map(
             split.graph,
             degrees,
+            DRAWN,
             levels=["none", *DEGREES],
             title="Degree of test pairs",
             hover=pair + "degree {kind}",
@@ -353,12 +347,11 @@ viz.say(
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the edges, read from the weights
 def learned_edges(nodes, **settings):
-    spec = stored_or_fast(nodes, recipe, **settings)
-    trained = run if spec == run.spec else book_run(spec, device=device, progress=viz.progress)
+    trained = chosen(nodes=nodes, **settings)
     caption = (
-        f"Wᴹ′ for the first {min(nodes, 20)} of {nodes} nodes, {spec.full_recipe.name} recipe, accuracy "
-        f"{trained.accuracy:.1%}. True edges are boxed. Over the whole graph, a random edge outweighs a "
-        f"random non-edge {trained.history['edge_auc'].iloc[-1]:.1%} of the time."
+        f"Wᴹ′ for the first {min(nodes, 20)} of {nodes} nodes, {trained.spec.full_recipe.name} recipe, "
+        f"accuracy {trained.accuracy:.1%}. True edges are boxed. Over the whole graph, a random edge "
+        f"outweighs a random non-edge {trained.history['edge_auc'].iloc[-1]:.1%} of the time."
     )
     return viz.probes.adjacency_view(adjacency_weights(trained.model), trained.graph), caption
 

@@ -30,43 +30,34 @@ import pandas as pd
 
 from alpine_core import probes, viz
 from alpine_core.data import DEGREES, make_dataset
-from alpine_core.evaluation import by_name, degree_table, estimate, over_graphs, summary
+from alpine_core.evaluation import by_name, degree_table, estimate, inside_table, summary
 from alpine_core.model import baselines
 from alpine_core.paper import (
     SIZES,
     STUDIES,
     book_run,
     cells_table,
+    chooser,
     dag,
     grid_note,
     grid_scores,
     grid_table,
+    limit,
     scorecard,
     sizes_with_weights,
-    stored_or_fast,
     whole_grid,
 )
-from alpine_core.paper.studies import LIMIT_GRAPHS, limit
+from alpine_core.paper.studies import LIMIT_GRAPHS
 
 THEORY, FLOOR = "Algorithm 1, observed matrices", "blind walk"
 HARD = ("2", "3+")
 in_words = viz.probes.pairs_in_words
 
+chosen = chooser(recipe, device=device, progress=viz.progress)
 book_run(dag(nodes, recipe, seed=seed), device=device, progress=viz.progress)
 sizes = sizes_with_weights(recipe, seed, nodes)
 controls = viz.probes.run_controls(sizes, nodes, seed)
-
-
-@cache
-def fetch(spec):
-    return book_run(spec, device=device, progress=viz.progress)
-
-
-def chosen(**settings):
-    return fetch(stored_or_fast(recipe=recipe, **settings))
-
-
-five = [fetch(spec) for spec in STUDIES["transitivity"].specs]
+five = [chosen(nodes=100, recipe="paper", seed=spec.seed) for spec in STUDIES["transitivity"].specs]
 
 
 def with_its_kin(run):
@@ -244,16 +235,11 @@ viz.say(
 # Figure: the AUC, plain and matched
 def rankings(run):
     weights, kinds = probes.reachability_weights(run.model), probes.pair_kinds(run.split, ordered=True)
-    for kind, name in {"observed": "observed", "unobserved": "reachable, unobserved"}.items():
-        yield {
-            "nodes": run.graph.nodes,
-            "kind": name,
-            "plain": probes.auc(weights[kinds[kind]], weights[kinds["unreachable"]]),
-            "matched": probes.matched_auc(weights, kinds[kind], kinds["unreachable"]),
-        }
+    return probes.reachability_aucs(weights, kinds).assign(nodes=run.graph.nodes)
 
 
-aucs = pd.DataFrame(row for n in SIZES for row in rankings(fetch(dag(n))))
+aucs = pd.concat(rankings(chosen(nodes=n, recipe="paper")) for n in SIZES)
+aucs["kind"] = aucs["kind"].replace("unobserved", "reachable, unobserved")
 viz.show(
     viz.panels(
         auc_lines(aucs, "nodes", "plain", "All pairs"),
@@ -318,7 +304,7 @@ def smallest_and_largest(name, size):
     models = {"1 layer, 1 head": (1, 1), "6 layers, 6 heads": (6, 6)}
     scores = {label: cells[cell] for label, cell in models.items() if cell in cells}
     return viz.probes.degree_bars(
-        degree_table(scores | baselines_of(fetch(dag(size)))), title="Beside the baselines"
+        degree_table(scores | baselines_of(chosen(nodes=size, recipe="paper"))), title="Beside the baselines"
     ).update_layout(height=370)
 
 
@@ -367,14 +353,18 @@ viz.say(
 # Table: degree against lying inside one training path
 def inside_figure(**settings):
     runs = with_its_kin(chosen(**settings))
-    scores, rows = scores_of(runs), []
-    for label, degrees in {"0": "0", "1": "1", "2 or more": HARD}.items():
-        for inside in (True, False):
-            ours, theory = (summary(scores[name], *degrees, inside=inside) for name in ("GPT", THEORY))
-            if ours["pairs"] or degrees != "0":
-                counted = (label, "yes" if inside else "no", in_words(ours["pairs"]))
-                rows.append((*counted, ours["accuracy"], theory["accuracy"]))
-    table = pd.DataFrame(rows, columns=["degree", "inside one path", "tested on", "GPT", "theory"])
+    found = inside_table(scores_of(runs), {"0": ["0"], "1": ["1"], "2 or more": HARD})
+    found = found.query("pairs > 0 or degree != '0'")
+    ours, theory = (found[found["planner"] == name] for name in ("GPT", THEORY))
+    table = pd.DataFrame(
+        {
+            "degree": ours["degree"],
+            "inside one path": ours["inside"].map({True: "yes", False: "no"}),
+            "tested on": ours["pairs"].map(in_words),
+            "GPT": ours["accuracy"],
+            "theory": theory["accuracy"].to_numpy(),
+        }
+    )
     return viz.table(table), (
         f"Accuracy by degree and by lying inside one training path ({named(runs)}). The theory is Algorithm "
         "1 on the observed matrices. A pair of degree 0 is always inside one."
@@ -478,20 +468,9 @@ viz.explore(hunch_figure, **controls)
 # In words
 pooled = probes.pool_explanations(map(explained, five)).set_index(["measure", "hunch"])["value"]
 solves, steps, without = pooled["accuracy"], pooled["first step"], pooled["without"]
-tables = [table.set_index("hunch") for table in map(explained, five) if len(table)]
-rest, low, high = over_graphs(
-    [table["first step"]["GPT"] - table["first step"]["all five"] for table in tables],
-    [table["pairs"].iloc[0] for table in tables],
-)
+gain = probes.explained_gain(map(explained, five))
 alone = steps[without.index].sort_values(ascending=False)
 graded_is_weak = steps["graded W^V′"] < alone.iloc[0]
-
-
-def explained_share(steps):
-    return (steps["all five"] - steps["no hunch"]) / (steps["GPT"] - steps["no hunch"])
-
-
-share = explained_share(steps)
 bare = probes.pool_explanations(probes.clue_controls(each.model, each.split) for each in five)
 
 
@@ -513,10 +492,10 @@ viz.say(
     "from a dead end.\n"
     "- **Part of it is blind to the target.** Prompted with a wrong target, the GPT still takes a step "
     f"that is good for the right one {steps['GPT, wrong target']:.0%} of the time.\n"
-    f"- **Five hunches account for {share:.0%} of the gain.** The best single imitation is "
+    f"- **Five hunches account for {gain['share']:.0%} of the gain.** The best single imitation is "
     f"“{alone.index[0]}”, with {alone.iloc[0]:.0%}, and all five together reach {steps['all five']:.0%}. "
     f"Leaving out “{without.idxmin()}” costs the most, and gives {without.min():.0%}. The GPT's lead over "
-    f"all five is {rest:.2f}, with a 95% interval of {low:.2f} to {high:.2f}.\n"
+    f"all five is {gain['lead']:.2f}, with a 95% interval of {gain['low']:.2f} to {gain['high']:.2f}.\n"
     f"- **Graded weights in $W^{{V'}}$** give an imitation that scores {steps['graded W^V′']:.0%}"
     + (", so that probe does not show where the gain is kept.\n" if graded_is_weak else ".\n")
     + "- **The two clues** mark no dead end, so mistakes cannot test them. The control is the hard pairs "
@@ -535,11 +514,8 @@ planners = {
     "GPT": [each.score for each in sparse],
     THEORY: [estimate(baselines(each.split)[THEORY], each.split, trials=1000) for each in sparse],
 }
-sides = pd.DataFrame(
-    {"planner": name, "degree": label} | summary(found, "2", inside=inside)
-    for name, found in planners.items()
-    for label, inside in {"inside one path": True, "inside none": False}.items()
-)
+sides = inside_table(planners, {"2": ["2"]})
+sides["degree"] = np.where(sides["inside"], "inside one path", "inside none")
 viz.show(
     viz.probes.degree_bars(sides).update_xaxes(title_text="degree 2 (number of pairs)"),
     f"Degree 2 with a tenth of the pairs in training ({named(sparse)}). Whiskers are 95% intervals over "
@@ -549,8 +525,8 @@ viz.show(
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # In words
 with_clue, without_clue, _, by_theory = sides.itertuples()
-larger = {n: explained(fetch(dag(n))).set_index("hunch")["first step"] for n in SIZES[1:]}
-shares = [explained_share(first) for first in larger.values() if len(first)]
+larger = [explained(chosen(nodes=n, recipe="paper")) for n in SIZES[1:]]
+shares = [probes.explained_gain([table])["share"] for table in larger if len(table)]
 viz.say(
     f"The GPT scores {with_clue.accuracy:.0%} with the clue and **{without_clue.accuracy:.0%}** without it, "
     f"where the theory gives {by_theory.accuracy:.0%}. "
@@ -559,7 +535,7 @@ viz.say(
     + (
         "**So the score on degree 2 is no proof of transitivity.** Guesses from the statistics of the "
         "training paths give most of it at 100 nodes. "
-        if share > 0.5
+        if gain["share"] > 0.5
         else "**So most of the gain at 100 nodes is left unexplained.** "
     )
     + f"On the graphs of {SIZES[1]} to {SIZES[-1]} nodes, the five hunches account for "

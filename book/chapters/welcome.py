@@ -24,14 +24,15 @@ device = "auto"
 import pandas as pd
 
 from alpine_core import viz
-from alpine_core.paper import book_run, dag, scorecard, stored_or_fast, tally
+from alpine_core.paper import book_run, chooser, dag, scorecard, tally
 from alpine_core.report.playground import playground
 
+chosen = chooser(recipe, device=device, progress=viz.progress)
 showcase = {size: book_run(dag(size)) for size in sizes}
 
 
 def play(nodes, **settings):
-    run = book_run(stored_or_fast(nodes, recipe, **settings), device=device, progress=viz.progress)
+    run = chosen(nodes=nodes, **settings)
     runs = showcase if nodes in showcase and run.spec == dag(nodes) else {nodes: run}
     caption = (
         f"The real weights of a GPT trained with the {run.settings['recipe']['name']} recipe. Bars to the "
@@ -142,7 +143,7 @@ viz.show(
 
 # %% jupyter={"source_hidden": true} tags=["solution"]
 # Solution
-run = book_run(stored_or_fast(nodes, recipe, seed=seed), device=device)
+run = chosen(nodes=nodes, seed=seed)
 some = run.split.test_pairs[:: 1 + run.score.pairs // 200]
 pairs = [(run.graph.labels[s], run.graph.labels[t]) for s, t in some]
 valid = {tuple(answer.path) for answer in run.plan_all(pairs * 20) if answer.valid}
