@@ -1,6 +1,7 @@
 """How well W^M' tells edges from non-edges, and W^V' tells the three kinds of pair apart."""
 
 import numpy as np
+import pandas as pd
 
 from alpine_core.data import Split
 from alpine_core.data.split import Matrix
@@ -64,9 +65,12 @@ def separation(model: GPT, kinds: dict[str, Matrix]) -> dict[str, float]:
     """Figures 5(f), 6(a) and 8(c) for the graph's `pair_kinds`, with AUCs. NaN for an empty kind."""
     rows = some_nodes(model.nodes)
     by_current, by_target = adjacency_weights(model, rows), reachability_weights(model, rows)
-    weights = {
-        kind: (by_current if "edge" in kind else by_target)[mask[rows]] for kind, mask in kinds.items()
-    }
+    return table_separation(by_current, by_target, {kind: mask[rows] for kind, mask in kinds.items()})
+
+
+def table_separation(by_current: Floats, by_target: Floats, kinds: dict[str, Matrix]) -> dict[str, float]:
+    """`separation` for any reading of W^M' and W^V', or for the same rows of both and of `kinds`."""
+    weights = {kind: (by_current if "edge" in kind else by_target)[mask] for kind, mask in kinds.items()}
     mean = {kind: float(values.mean()) if len(values) else float("nan") for kind, values in weights.items()}
     return {
         "edge_gap": mean["edge"] - mean["non-edge"],
@@ -77,3 +81,13 @@ def separation(model: GPT, kinds: dict[str, Matrix]) -> dict[str, float]:
         "observed_auc": auc(weights["observed"], weights["unreachable"]),
         "unobserved_auc": auc(weights["unobserved"], weights["unreachable"]),
     }
+
+
+def reachability_aucs(weights: Floats, kinds: dict[str, Matrix]) -> pd.DataFrame:
+    """The `plain` and the `matched` AUC of W^V', for each reachable `kind` against unreachable pairs."""
+    rest = kinds["unreachable"]
+    rows = [
+        (kind, auc(weights[kinds[kind]], weights[rest]), matched_auc(weights, kinds[kind], rest))
+        for kind in ("observed", "unobserved")
+    ]
+    return pd.DataFrame(rows, columns=["kind", "plain", "matched"])

@@ -16,6 +16,7 @@ from alpine_core.viz.matrices import heatmap
 from alpine_core.viz.networks import draw_graph
 from alpine_core.viz.parts import Panels, panels
 from alpine_core.viz.theme import SERIES
+from alpine_core.words import counted
 
 Array = NDArray[Any]
 Nodes = int | Sequence[int] | Array
@@ -70,6 +71,17 @@ def graph_among(graph: Graph, nodes: Nodes = 20, /, **options: Any) -> go.Figure
     part = _crop(graph, nodes)[1]
     title = "The graph" if part.nodes == graph.nodes else f"The graph among these {part.nodes} nodes"
     return draw_graph(part, **{"title": title, **options})
+
+
+def thinned_map(graph: Graph, matrix: Array, most: int, **options: Any) -> go.Figure:
+    """A `heatmap` of a node-by-node matrix, for at `most` so many evenly spaced nodes."""
+    cells, part = _crop(graph, np.linspace(0, graph.nodes - 1, min(graph.nodes, most)).round().astype(int))
+    return heatmap(matrix[cells], rows=part.labels, columns=part.labels, **options)
+
+
+def thinned_note(graph: Graph, most: int, noun: str = "node") -> str:
+    """What a caption must add if `thinned_map` leaves nodes out."""
+    return f" The heatmaps show {most} evenly spaced {noun}s." * (graph.nodes > most)
 
 
 def adjacency_map(
@@ -154,7 +166,7 @@ def reachability_view(
 
 def pairs_in_words(pairs: int) -> str:
     """ "1,204 pairs", or "only 7 pairs"."""
-    count = f"{pairs:,} pair{'' if pairs == 1 else 's'}"
+    count = counted(pairs, "pair")
     return "no pairs" if not pairs else f"only {count}" if pairs < FEW_PAIRS else count
 
 

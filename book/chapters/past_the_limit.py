@@ -31,17 +31,17 @@ import torch
 from alpine_core import train, viz
 from alpine_core.data import DEGREES
 from alpine_core.evaluation import degree_table, error_table, summary
-from alpine_core.paper import SHOWCASE_SIZES, book_run, limit, scorecard
-from alpine_core.paper.limit_claims import Q_FIXED_POINT, TABLE_1
+from alpine_core.paper import SHOWCASE_SIZES, accuracy_table, book_run, limit, scorecard
 from alpine_core.paper.limit_results import (
     METHODS,
+    Q_FIXED_POINT,
+    TABLE_1,
     accuracy_cells,
     extra,
     joins_table,
     limit_runs,
     limit_table,
     metrics_of,
-    overall,
     seconds,
     tuning_table,
 )
@@ -54,6 +54,7 @@ from alpine_core.paper.studies import (
     TUNING_GRAPHS,
 )
 from alpine_core.training import RECIPES
+from alpine_core.words import counted
 
 runs = limit_runs()
 scores = {recipe: [run.score for run in each] for recipe, each in runs.items()}
@@ -332,7 +333,7 @@ def spread_figure(joins, nodes, seed):
     )
     count = int((found <= joins).sum()) - nodes
     return viz.panels(picture, matrix), (
-        f"After {joins} join{'s' * (joins != 1)} over its learned edges, the planner has found {count:,} of "
+        f"After {counted(joins, 'join')} over its learned edges, the planner has found {count:,} of "
         f"the {graph.reachable_pairs:,} reachable pairs (join-chain recipe, {nodes} nodes, labels in order). "
         "Each join moves the frontier one edge further back from the target."
     )
@@ -353,7 +354,7 @@ viz.explore(
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: accuracy against the number of joins
 by_joins = joins_table().assign(pairs_of=lambda table: "degree " + table["degree"])
-elsewhere = {name: overall(metrics_of(specs)) for name, specs in JOIN_CHAIN_ELSEWHERE.items()}
+elsewhere = {name: accuracy_table(specs)["accuracy"].item() for name, specs in JOIN_CHAIN_ELSEWHERE.items()}
 viz.show(
     viz.lines(by_joins, "joins", "accuracy", by="pairs_of", interval=("low", "high"), limits=(0, 1.02)),
     f"The join-chain recipe, trained with each number of joins on {len(JOIN_GRAPHS)} of the table's graphs. "
