@@ -42,6 +42,7 @@ lint: .venv/.all
 	$(DENO) lint --quiet $(SCRIPTS)
 	$(DENO) fmt --quiet --check --line-width 110 $(SCRIPTS)
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 format: .venv/.all
 	$(BIN)/ruff format .

@@ -12,6 +12,7 @@ chapters:
   - file: join
   - file: past_the_limit
   - file: your_graph
+  - file: your_idea
   - file: scorecard
   - file: method
   - file: api

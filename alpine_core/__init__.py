@@ -35,13 +35,13 @@ __all__ = [
     "write_report",
 ]
 
-_ROOMS = ("errors", "graphs", "data", "model", "evaluation", "runs", "export", "report")  # the lightest first
+_PACKAGES = ("errors", "graphs", "data", "model", "evaluation", "runs", "export", "report")  # lightest first
 
 
 def __getattr__(name: str) -> object:
     if name in __all__:
-        for room in _ROOMS:
-            if found := getattr(import_module(f"{__name__}.{room}"), name, None):
+        for package in _PACKAGES:
+            if found := getattr(import_module(f"{__name__}.{package}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

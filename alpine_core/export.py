@@ -12,9 +12,9 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from alpine_core.errors import require
+from alpine_core.errors import InputError, require
 from alpine_core.files import write_whole
-from alpine_core.model import GPT
+from alpine_core.model import GPT, is_stock
 from alpine_core.runs import Run, open_run
 
 POSITIONS = 1024
@@ -41,13 +41,12 @@ def export_gpt2(run: Run | str | Path, folder: str | Path) -> Path:
     "source target", and with no start token: it finds the target by its position.
 
     Raises:
-        InputError: the run is not a GPT, or a file would be replaced that is not an unchanged earlier export.
+        InputError: the run is not the stock GPT, or a file that is no unchanged export would be replaced.
     """
     run = open_run(run)
-    folder, model = Path(folder), run.model
-    require(
-        isinstance(model, GPT), f"only a GPT can be exported, and this is the {run.settings['model']} planner"
-    )
+    folder, model = Path(folder), run.settings["model"] == "gpt" and run.model
+    if not is_stock(model):
+        raise InputError(f"only a GPT can be exported, and this is the {run.model_name}")
     longest = run.split.max_steps + 4  # the prompt, the source, the steps and the end token
     positions = max(POSITIONS, longest, model.config.positions)
     ends = dict.fromkeys(["bos_token_id", "eos_token_id", "pad_token_id"], model.nodes)

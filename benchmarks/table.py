@@ -11,9 +11,10 @@ import pandas as pd
 import torch
 import typer
 
+from alpine_core._fast import keep_freed_memory
 from alpine_core.runs.provenance import hardware
 from alpine_core.training import choose_device
-from alpine_core.training.devices import keep_freed_memory, matmul_dtype
+from alpine_core.training.devices import matmul_dtype
 from benchmarks.baseline import baseline_step
 from benchmarks.cases import CASES, timed, whole_run
 

@@ -12,9 +12,10 @@ import torch
 from reference import trainer_for
 
 from alpine_core import InputError, RunSpec, score, train
+from alpine_core._fast import adapter, replay
 from alpine_core.cli import main
 from alpine_core.model import GPT, ModelConfig
-from alpine_core.training import Trainer, choose_device, devices, loop
+from alpine_core.training import Trainer, choose_device, devices
 
 needs_cuda = pytest.mark.skipif(
     os.environ.get("ALPINE_DEVICE") != "cuda" and choose_device().type != "cuda", reason="needs a CUDA GPU"
@@ -114,12 +115,12 @@ def test_one_thread_records_at_a_time_and_the_others_may_use_the_card(monkeypatc
 
     cuda = SimpleNamespace(graph=graph, Stream=stream, current_stream=stream, stream=nullcontext)
     cuda.CUDAGraph = lambda: SimpleNamespace(replay=list)
-    monkeypatch.setattr(loop, "torch", SimpleNamespace(cuda=cuda))
+    monkeypatch.setattr(replay, "torch", SimpleNamespace(cuda=cuda))
 
     def four_steps(_):
-        replay = loop._Replay(SimpleNamespace(step=torch.sum))
+        step = replay.Replay(torch.sum)
         ready.wait()
-        return [replay(torch.ones(2)) for _ in range(4)]
+        return [step(torch.ones(2)) for _ in range(4)]
 
     with ThreadPoolExecutor(3) as threads:
         list(threads.map(four_steps, range(3)))
@@ -132,7 +133,7 @@ def test_the_padded_step_keeps_memory_in_proportion_to_the_length():
     def kept(length):
         sizes = []
         with torch.autograd.graph.saved_tensors_hooks(lambda x: sizes.append(x.numel()) or x, lambda x: x):
-            model.padded(torch.zeros(2, length, dtype=torch.long), torch.full([2], length))
+            adapter.padded(model, torch.zeros(2, length, dtype=torch.long), torch.full([2], length), False)
         return sum(sizes)
 
     assert kept(1000) <= 4 * kept(250)

@@ -1,6 +1,8 @@
 """The ways past the transitivity limit: each against its equations, and what each is allowed to know."""
 
 import json
+import pickle
+import time
 from dataclasses import replace
 from importlib import import_module
 
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 
+from alpine_core import _fast
 from alpine_core.data import Dataset, Paths, make_dataset
 from alpine_core.errors import InputError
 from alpine_core.evaluation import score
@@ -21,9 +24,10 @@ from alpine_core.paper.studies import LIMIT_GRAPHS, limit
 from alpine_core.probes.values import q_values
 from alpine_core.runs import RunSpec, get_run
 from alpine_core.runs.execute import execute
-from alpine_core.training import RECIPES, make_trainer, methods
-from alpine_core.training.methods.base import Fan
+from alpine_core.training import RECIPES, Recipe, make_trainer, methods
+from alpine_core.training.methods.base import NodePrefixes
 from alpine_core.training.methods.controls import splice
+from alpine_core.training.recipes import METHODS
 
 CONTROLS = ("spliced", "closure")
 GRAPH = random_dag(14, 0.25, seed=3, shuffled=True)
@@ -45,15 +49,15 @@ def trainer_of(spec):
     return make_trainer(model, data.paths, data.graph.nodes, spec.full_recipe, dtype=torch.float32)
 
 
-def fan_of_all_targets(fresh=0):
-    return Fan(DATA.paths, N, CPU).draw(np.random.default_rng(0), N * N, fresh)
+def prefixes_for_all_targets(fresh=0):
+    return NodePrefixes(DATA.paths, N, CPU, N * N).draw(np.random.default_rng(0), fresh)
 
 
 def pairs_of(paths):
     return set(zip(paths.sources.tolist(), paths.targets.tolist(), strict=True))
 
 
-@pytest.mark.parametrize("name", methods.RECIPES)
+@pytest.mark.parametrize("name", METHODS)
 def test_only_the_controls_compute_a_closure(name, monkeypatch):
     def forbidden(graph):
         raise PermissionError
@@ -75,7 +79,7 @@ def test_only_the_controls_compute_a_closure(name, monkeypatch):
         train_and_step()
 
 
-@pytest.mark.parametrize("name", methods.RECIPES)
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "closure"])
 def test_a_stopped_run_ends_the_same_whatever_the_test_pairs_and_unseen_edges(name, tmp_path, monkeypatch):
     """The second run stops inside the last stage, and its graph has edges that no path shows."""
     monkeypatch.setattr(import_module("alpine_core.runs.execute"), "CHECKPOINT_SECONDS", 0)
@@ -90,31 +94,33 @@ def test_a_stopped_run_ends_the_same_whatever_the_test_pairs_and_unseen_edges(na
         execute(tiny(name, other), "cpu", checkpoint=checkpoint, progress=stop)
     resumed, whole = execute(tiny(name, other), "cpu", checkpoint=checkpoint), execute(tiny(name), "cpu")
     assert resumed["weights.safetensors"] == whole["weights.safetensors"]
-    assert json.loads(whole["run.json"])["provenance"]["cpu_seconds"] >= 0
     assert json.loads(resumed["run.json"])["provenance"]["cpu_seconds"] is None
 
 
 @pytest.mark.parametrize("name", ["policy-gradient-kl", "q-process", "q-outcome", "consistency"])
-def test_reinforcement_is_prompted_with_training_pairs_and_consistency_with_any(name):
-    trainer, prompts = trainer_of(tiny(name, steps=12)), set()
-    packed = trainer.model.packed
+def test_which_prompts_and_states_a_method_shows_the_model(name, monkeypatch):
+    """A state is the (current node, target) at the end of a prefix."""
+    trainer, prompts, states = trainer_of(tiny(name, steps=24)), set(), set()
+    outputs = _fast.outputs
 
-    def spy(tokens, *rest, **options):
-        prompts.update(map(tuple, tokens[:, :2].tolist()))
-        return packed(tokens, *rest, **options)
+    def spy(model, tokens, lengths, last):
+        for row, length in zip(tokens.tolist(), lengths.tolist(), strict=True):
+            prompts.add((row[0], row[1]))
+            states.update((node, row[1]) for node in row[2:length])
+        return outputs(model, tokens, lengths, last)
 
-    trainer.model.packed = spy
+    monkeypatch.setattr(_fast, "outputs", spy)
     list(trainer)
+    tested = set(map(tuple, DATA.test_pairs.tolist()))
     assert len(prompts) > 10
-    if name == "consistency":
-        assert prompts >= set(map(tuple, DATA.test_pairs.tolist()))
-    else:
-        assert prompts <= pairs_of(DATA.paths)
+    assert prompts >= tested if name == "consistency" else prompts <= pairs_of(DATA.paths)
+    if name != "policy-gradient-kl":  # the docs say that these visit every tested state
+        assert states >= tested
 
 
 def test_the_policy_gradient_rewards_only_observed_edges():
     paths = Paths.of([[0, 1, 2]])
-    objective = methods.OBJECTIVES["policy-gradient"](paths, 3, CPU)
+    objective = methods.OBJECTIVES["policy-gradient"](paths, 3, CPU, torch.nn.Identity())
     shortcut = np.triu(np.ones((3, 3), bool), 1)  # the planner also knows 0 -> 2
     rows, rewards = objective.rollouts(
         Algorithm1(shortcut, np.ones((3, 3), bool)), np.zeros(40, int), np.random.default_rng(0)
@@ -138,9 +144,9 @@ def test_the_two_token_loss_is_the_plain_equation():
     trainer = trainer_of(tiny("multi-token", weight=1.0))
     start = trainer.objective.transfer.weight.clone()
     list(trainer)
-    model, objective, which = trainer.model, trainer.objective, np.arange(0, len(DATA.paths), 37)
+    model, objective, indices = trainer.model, trainer.objective, np.arange(0, len(DATA.paths), 37)
     first, second = [], []
-    for path in DATA.paths.take(which):
+    for path in DATA.paths.take(indices):
         tokens = torch.tensor([path[0], path[-1], *path, N])
         h = model.norm(model.hidden(tokens[None])[0])
         injected = objective.transfer(h[:-2] + objective.injection * model.embed(tokens[1:-1]))
@@ -148,13 +154,13 @@ def test_the_two_token_loss_is_the_plain_equation():
             losses += torch.nn.functional.cross_entropy(
                 states @ model.output_matrix.T, labels, reduction="none"
             )
-    ours = objective.own_loss(model, torch.from_numpy(which), None)
+    ours = objective.own_loss(model, torch.from_numpy(indices), None)
     assert ours.item() == pytest.approx((torch.stack(first).mean() + torch.stack(second).mean()).item(), 1e-4)
     assert not torch.equal(objective.transfer.weight, start)
 
 
-def test_a_fan_stands_on_every_node_after_a_training_prefix():
-    rows, lengths = fan_of_all_targets()
+def test_a_prefix_ends_on_each_node_after_the_start_of_a_training_path():
+    rows, lengths = prefixes_for_all_targets()
     starts = {(p[0], p[-1], *p[:k]) for p in DATA.paths for k in range(1, len(p))}
     assert (rows[np.arange(len(rows)), lengths - 1] == np.arange(len(rows)) % N).all()
     assert (rows[:, 1].reshape(-1, N) == rows[::N, 1:2]).all()
@@ -163,11 +169,11 @@ def test_a_fan_stands_on_every_node_after_a_training_prefix():
 
 @pytest.mark.parametrize("objective", ["q-process", "q-process-unrounded", "q-outcome"])
 def test_where_q_learning_settles(objective):
-    rows, lengths = fan_of_all_targets()
-    wanted, targets = methods.OBJECTIVES[objective](DATA.paths, N, CPU).wanted, rows[::N, 1]
+    rows, lengths = prefixes_for_all_targets()
+    backup, targets = methods.OBJECTIVES[objective](DATA.paths, N, CPU).bellman_targets, rows[::N, 1]
     values = torch.zeros(len(targets), N, N + 1)
     for _ in range(N):
-        values = wanted(values, rows, lengths)
+        values = backup(values, rows, lengths)
     if objective == "q-outcome":  # every step that is not to the target looks alike, edge or not
         others = (torch.arange(N) != torch.tensor(targets)[:, None])[:, None].expand(-1, N, -1)
         assert set(values[..., :-1][others].tolist()) <= {0, 1}
@@ -236,7 +242,7 @@ def test_planners_refuse_what_does_not_apply():
     with pytest.raises(InputError, match="limit of this planner is 2,000"):
         JoinChainPlanner(2001, 1)
     with pytest.raises(InputError, match="limit of this recipe is 2,000"):
-        Fan(DATA.paths, 2001, CPU)
+        NodePrefixes(DATA.paths, 2001, CPU, 1)
 
 
 def test_diversity_counts_distinct_valid_paths():
@@ -257,19 +263,49 @@ def test_q_values_are_measured_against_the_fixed_point():
 
 def test_only_these_recipes_keep_extras(small_run):
     assert small_run.extras == {}
-    assert "cpu_seconds" not in small_run.provenance
+
+
+def test_cpu_seconds_count_the_steps_and_nothing_between_them(monkeypatch):
+    trainer, clock = trainer_of(tiny("next-token")), [0.0]
+    step = trainer.step
+
+    def spend(seconds):
+        clock[0] += seconds
+
+    monkeypatch.setattr(time, "process_time", lambda: clock[0])
+    trainer.step = lambda indices: spend(1) or step(indices)
+    for _ in trainer:
+        spend(100)
+    assert trainer.cpu_seconds == 8
+
+
+def test_the_closure_control_takes_no_step_and_solves_every_pair():
+    run = get_run(RunSpec(dataset=DATA, model="closure"), published=False)
+    assert (run.provenance["steps"], run.accuracy) == (0, 1)
+    assert score(run.model, run.split).accuracy == 1
+
+
+def test_an_option_belongs_to_its_method_and_reads_as_a_field():
+    recipe = replace(RECIPES["consistency"], weight=3, states=None)
+    assert (recipe.options, recipe.weight, recipe.states, recipe.joins) == ({"weight": 3.0}, 3.0, None, None)
+    assert Recipe(**recipe.settings) == recipe == pickle.loads(pickle.dumps(recipe))
+    assert trainer_of(RunSpec(dataset=DATA, recipe=recipe)).objective.weight == 3
+    with pytest.raises(InputError, match="unknown setting of a recipe, 'wieght'"):
+        replace(recipe, wieght=1)
+    with pytest.raises(InputError, match="states must be a whole number"):
+        replace(recipe, states=1.5)
 
 
 def test_every_row_has_the_same_graphs_and_designs_had_others():
     assert limit("next-token", 7) == RunSpec(
         nodes=100, shuffled=True, train_fraction=0.1, seed=7, recipe="next-token"
     )
-    assert len(set(STUDIES["limit"].specs)) == len(methods.RECIPES) * len(LIMIT_GRAPHS)
+    assert len(set(STUDIES["limit"].specs)) == len(METHODS) * len(LIMIT_GRAPHS)
     assert not {spec.seed for spec in STUDIES["limit-designs"].specs} & set(LIMIT_GRAPHS)
 
 
 def test_untrained_models_pass_no_claim():
-    runs = {name: get_run(tiny(name, steps=0), published=False) for name in methods.RECIPES}
+    runs = {name: get_run(tiny(name, steps=0), published=False) for name in METHODS}
     claims = [claim for claim in CLAIMS if claim.id.startswith("L")]
     assert len(claims) == 11
     for claim in claims:  # whatever else may keep it from a verdict

@@ -8,11 +8,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alpine_core._fast import CachedGPT, adapter
 from alpine_core.data import make_dataset
 from alpine_core.errors import InputError
 from alpine_core.graphs import random_dag, read_graph
 from alpine_core.model import GPT, Cache, ModelConfig
-from alpine_core.training.objectives import PooledTargets, SampledTargets
+from alpine_core.training import logits_at
+from alpine_core.training.objectives import sampled
+from alpine_core.training.pooled import PooledTargets
 
 CPU = torch.device("cpu")
 DATA = make_dataset(random_dag(40, 0.15, shuffled=True))
@@ -36,41 +39,44 @@ def assert_same_loss_and_gradients(model, ours, plain, tolerance):
         torch.testing.assert_close(a, b, atol=tolerance, rtol=tolerance)
 
 
-@pytest.fixture(params=["packed", "padded"])
-def _either_layout(request, monkeypatch):
-    """The second layout is the one that a GPU uses."""
+@pytest.fixture(params=["packed", "padded", "forward"])
+def _each_layout(request, monkeypatch):
+    """A CPU takes the first, a GPU the second, and any model but the stock GPT the third."""
     if request.param == "padded":
-        monkeypatch.setattr(GPT, "packed", GPT.padded)
+        monkeypatch.setattr(adapter, "packed", adapter.padded)
+    if request.param == "forward":
+        monkeypatch.setattr(GPT, "forward", lambda self, tokens: self.logits(self.hidden(tokens)))
 
 
-@pytest.mark.usefixtures("_either_layout")
+@pytest.mark.usefixtures("_each_layout")
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize(
     ("dtype", "batch", "tolerance"), [(torch.float64, 50, 1e-10), (torch.float32, 1024, 1e-4)]
 )
 def test_the_sampled_loss_is_equation_7(shape, dtype, batch, tolerance):
-    model, objective = make_model(shape).to(dtype), SampledTargets(DATA.paths, 40, CPU)
-    picks = objective.draw(np.random.default_rng(0), batch)
-    sequences = [torch.tensor([path[0], path[-1], *path, 40]) for path in DATA.paths.take(picks)]
+    model, objective = make_model(shape).to(dtype), sampled(DATA.paths, 40, CPU)
+    indices = objective.draw(np.random.default_rng(0), batch)
+    sequences = [torch.tensor([path[0], path[-1], *path, 40]) for path in DATA.paths.take(indices)]
     padded = torch.nn.utils.rnn.pad_sequence(sequences, batch_first=True, padding_value=-100)
     logits = reference.logits(model, padded[:, :-1].clamp(min=0))
     plain = torch.nn.functional.cross_entropy(logits.mT, padded[:, 1:])
-    assert_same_loss_and_gradients(model, objective.loss(model, torch.from_numpy(picks)), plain, tolerance)
+    assert_same_loss_and_gradients(model, objective.loss(model, torch.from_numpy(indices)), plain, tolerance)
 
 
-@pytest.mark.usefixtures("_either_layout")
+@pytest.mark.usefixtures("_each_layout")
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("data", [DATA, make_dataset(read_graph(nx.cycle_graph(30)).graph)])
 def test_the_pooled_loss_is_against_section_4s_counts(shape, data):
     nodes, paths = data.graph.nodes, list(data.paths)
-    model, objective = make_model(shape, nodes).double(), PooledTargets(data.paths, nodes, CPU)
+    model = make_model(shape, nodes).double()
+    objective = PooledTargets(data.paths, nodes, CPU, whole_paths=shape["layers"] > 1)
     counts = defaultdict(Counter)
     for path in paths:
         for here, following in zip(path, [*path[1:], nodes], strict=True):
             counts[here, path[-1]][following] += 1
-    picks, examples = objective.draw(np.random.default_rng(0), 120), []
+    indices, examples = objective.draw(np.random.default_rng(0), 120), []
     whole = -(-120 // objective.labels_a_path)
-    for row, (number, length, noise) in enumerate(picks.T):
+    for row, (number, length, noise) in enumerate(indices.T):
         sequence = [paths[number][0], paths[number][-1], *paths[number]]
         prefix = sequence[:length]
         if shape["layers"] == 1:
@@ -85,7 +91,7 @@ def test_the_pooled_loss_is_against_section_4s_counts(shape, data):
         log_probs = reference.logits(model, torch.tensor([prefix]))[0, -1].log_softmax(0)
         following = Counter(prefix[:1]) if len(prefix) == 2 else counts[prefix[-1], prefix[1]]
         losses.append(-sum(count * log_probs[k] for k, count in following.items()) / following.total())
-    ours = objective.loss(model, torch.from_numpy(picks))
+    ours = objective.loss(model, torch.from_numpy(indices))
     assert_same_loss_and_gradients(model, ours, sum(losses) / len(losses), 1e-6)
 
 
@@ -97,15 +103,13 @@ def test_packing_any_batch_keeps_every_state(sequences, shape):
     model, lengths = make_model(shape), torch.tensor([len(row) for row in sequences])
     tokens = torch.tensor([row + [1] * (7 - len(row)) for row in sequences])
     plain, real = reference.logits(model, tokens), torch.arange(7) < lengths[:, None]
-    states, index = model.packed(tokens, lengths)
-    torch.testing.assert_close(model.logits(states)[index][real], plain[real], atol=1e-4, rtol=0)
+    logits, index = logits_at(model, tokens, lengths)
+    torch.testing.assert_close(logits[index][real], plain[real], atol=1e-4, rtol=0)
     assert len(index[real].unique()) == len(
         {tuple(row[: n + 1]) for row in sequences for n in range(len(row))}
     )
-    states, index = model.packed(tokens, lengths, last=True)
-    torch.testing.assert_close(
-        model.logits(states)[index], plain[range(len(plain)), lengths - 1], atol=1e-4, rtol=0
-    )
+    logits, index = logits_at(model, tokens, lengths, last=True)
+    torch.testing.assert_close(logits[index], plain[range(len(plain)), lengths - 1], atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -114,7 +118,8 @@ def test_cached_logits_equal_uncached_as_prefixes_branch_and_end(shape):
     prefixes = torch.from_numpy(rng.integers(40, size=(5, 2)))
     for rows in (7, 7, 3, 9, 1, 2):
         plain = reference.logits(model, prefixes)[:, -1]
-        torch.testing.assert_close(model.next_logits(prefixes, cache), plain, atol=1e-4, rtol=0)
+        for planner in (model, CachedGPT(model)):
+            torch.testing.assert_close(planner.next_logits(prefixes, cache), plain, atol=1e-4, rtol=0)
         parents = torch.from_numpy(rng.integers(len(prefixes), size=rows))
         cache.advance(parents, prefixes.shape[1])
         prefixes = torch.cat([prefixes[parents], torch.from_numpy(rng.integers(40, size=(rows, 1)))], dim=1)

@@ -13,7 +13,7 @@ from alpine_core.runs import PUBLISHED, Store
 def test_the_published_store_holds_the_studies_and_nothing_else():
     for spec in REQUIRED:
         assert PUBLISHED.find(spec).has_weights == (spec in WITH_WEIGHTS)
-    folders = {path.name for path in PUBLISHED.root.glob("[!.]*") if path.is_dir()}
+    folders = {path.name for path in PUBLISHED.root.glob("[!.]*")}
     assert folders <= {spec.name for spec in study_specs("all", gpu=True)}
     assert sum(file.stat().st_size for file in PUBLISHED.root.glob("[!.]*/*")) < 40e6
 
@@ -32,8 +32,8 @@ def test_retraining_a_cell_gives_its_published_accuracy(tmp_path):
     old, new = PUBLISHED.find(spec), get_run(spec, runs=tmp_path, published=False)
     assert new.accuracy == pytest.approx(old.accuracy, abs=0.015)
     assert new.provenance["steps"] == old.provenance["steps"]
-    assert compare(old, new)["agrees"]
-    assert not compare(old, get_run(replace(spec, steps=20), runs=tmp_path))["agrees"]
+    assert compare([(old, new)])["agrees"]
+    assert not compare([(old, get_run(replace(spec, steps=20), runs=tmp_path))])["agrees"]
 
 
 def test_a_run_of_format_1_opens_whole():

@@ -68,6 +68,18 @@ def test_groups_of_degrees_are_split_by_lying_inside_a_path():
     assert table["accuracy"].tolist() == pytest.approx([0.9, np.nan, 0.25, 0.2], nan_ok=True)
 
 
+def test_gains_are_paired_by_graph():
+    before, after = [30, 60, 80], [35, 70, 92]
+    scores = (
+        [pool([counted("1", 9, 10, 5), counted("3+", 4, 100, n)]) for n in each] for each in (before, after)
+    )
+    easy, hard = paired_table(*scores).itertuples()
+    assert (easy.pairs, easy.gain, hard.pairs) == (27, 0, 12)
+    assert (100 * hard.low, 100 * hard.high) == pytest.approx(
+        stats.ttest_rel(after, before).confidence_interval()
+    )
+
+
 def test_an_estimate_is_weighted_back_to_all_the_pairs(split):
     walk = baselines(split)["Algorithm 1, observed matrices"]
     whole, part = score(walk, split), estimate(walk, split, pairs=15)

@@ -4,24 +4,24 @@ import numpy as np
 import pytest
 import reference
 import torch
-from alpine_core.training.muon import Muon
 from hypothesis import given
 from reference import trainer_for
 
 from alpine_core import RunSpec, make_dataset, score
 from alpine_core.training import RECIPES
-from alpine_core.training.objectives import PooledTargets
+from alpine_core.training.optimisers import Muon
+from alpine_core.training.pooled import PooledTargets
 
 
 @given(reference.graphs())
 def test_pooled_targets_lie_in_the_observed_matrices_and_prompts_are_training_pairs(graph):
     data = make_dataset(graph, 0, 3 * graph.edges) if graph.nodes < 8 else make_dataset(graph, 0.1)
     split, objective = data.split, PooledTargets(data.paths, graph.nodes, torch.device("cpu"))
-    picks = torch.from_numpy(objective.draw(np.random.default_rng(0), 200))
-    labels, weights = objective.targets(picks[0], picks[1])
+    indices = torch.from_numpy(objective.draw(np.random.default_rng(0), 200))
+    labels, weights = objective.targets(indices[0], indices[1])
     torch.testing.assert_close(weights.sum(1), torch.ones(200))
     for row, length, tokens, shares in zip(
-        objective.prefixes(*picks).tolist(), picks[1], labels, weights, strict=True
+        objective.prefixes(*indices).tolist(), indices[1], labels, weights, strict=True
     ):
         source, target, current, following = row[0], row[1], row[length - 1], tokens[shares > 0].numpy()
         assert split.trained[target, source]
@@ -45,11 +45,11 @@ def test_the_paper_recipe_is_the_authors_loop():
         {"params": [weight], "weight_decay": 0.1 * decayed[name]} for name, weight in plain.named_parameters()
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.95))
-    for step, picks in enumerate(batches):
-        assert len(picks) == 1024
+    for step, indices in enumerate(batches):
+        assert len(indices) == 1024
         for group in optimiser.param_groups:
             group["lr"] = 0 if step == 0 else 5e-5 + 4.5e-4 * (1 + np.cos(np.pi * (step - 1) / 19)) / 2
-        rows = torch.from_numpy(data.paths.take(picks).padded(20))
+        rows = torch.from_numpy(data.paths.take(indices).padded(20))
         labels = rows[:, 1:].masked_fill(rows[:, :-1] == 20, -100)
         optimiser.zero_grad()
         torch.nn.functional.cross_entropy(reference.logits(plain, rows[:, :-1]).mT, labels).backward()

@@ -36,7 +36,7 @@ def packed(model: GPT, tokens: Tensor, lengths: Tensor, last: bool) -> tuple[Ten
     x = x + model.position.weight.index_select(0, batch.positions)
     for block, links in zip(model.blocks, batch.links, strict=True):
         x = _layer(block, x, partial(sparse_attention, links=links), links.keep)
-    return x, batch.index if last else nn.functional.pad(batch.index, (0, tokens.shape[1] - lengths.max()))
+    return x, batch.index
 
 
 def padded(model: GPT, tokens: Tensor, lengths: Tensor, last: bool) -> tuple[Tensor, Tensor]:

@@ -45,7 +45,7 @@ def _rounded(rows: np.ndarray) -> np.ndarray:
 def pack(tokens: Ints, lengths: Ints, config: ModelConfig, last: bool) -> Packed:
     """Merge the shared prefixes of `tokens[i, :lengths[i]]`. With `last`, only final positions are output."""
     layers, heads, positions = config.layers, config.heads, config.positions
-    columns = np.arange(lengths.max())
+    columns, beyond = np.arange(lengths.max()), tokens.shape[1] - lengths.max()
     tokens = np.where(columns < lengths[:, None], tokens[:, : len(columns)], -1).astype(np.int16)
     order = np.lexsort(tokens.T[::-1])
     tokens = tokens[order]
@@ -55,7 +55,7 @@ def pack(tokens: Ints, lengths: Ints, config: ModelConfig, last: bool) -> Packed
     prefix = np.zeros(tokens.shape, np.intp)
     prefix[row, column] = np.arange(len(row))
     prefix = np.maximum.accumulate(prefix, axis=0)  # a prefix that is not new is that of the row above
-    index = prefix[np.argsort(order)]
+    index = np.pad(prefix[np.argsort(order)], ((0, 0), (0, beyond)))
 
     row, column = _rounded(row), _rounded(column)
     inputs = tokens[row, column].astype(np.intp) * positions + np.minimum(column, positions - 1)

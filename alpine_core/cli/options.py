@@ -1,5 +1,7 @@
 """The options that several commands share."""
 
+import runpy
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -40,6 +42,8 @@ Device = Annotated[
 Runs = Annotated[Path | None, Option(help="The run store.  [default: $ALPINE_RUNS, or ./runs]")]
 Workers = Annotated[int | None, Option(help="Runs at a time.  [default: one for each core]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask cluster.")]
+Model = Annotated[str | None, Option(metavar="FILE.py:CLASS", help="The class of a run's own model.")]
+Loss = Annotated[str | None, Option(metavar="FILE.py:NAME", help="A loss of your own.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="The folder of a run, as `train` prints it.")]
 
@@ -58,11 +62,23 @@ def read_graph_option(file: Path | None, **how: Any) -> "GraphReading | None":
     return read_graph(file / GRAPH_FILE if (file / GRAPH_FILE).is_file() else file, **how)
 
 
-def trained_run(folder: Path) -> "Run":
+def own_code(reference: str | None) -> Any:
+    """What "file.py:Name" names. The file is run as if imported, with its own folder on the path."""
+    if reference is None:
+        return None
+    file, _, name = reference.rpartition(":")
+    require(Path(file).is_file(), f"{reference}: expected FILE.py:NAME, with a file that exists")
+    sys.path.insert(0, str(Path(file).resolve().parent))
+    found = runpy.run_path(file).get(name)
+    require(callable(found), f"{file} has no class or function named {name!r}")
+    return found
+
+
+def trained_run(folder: Path, model: str | None = None) -> "Run":
     """The `Run` in `folder`. One that was kept without weights is trained again, into your store."""
     from alpine_core.runs import get_run, open_run
 
-    run = open_run(folder)
+    run = open_run(folder, model=own_code(model))
     if run.has_weights:
         return run
     note("This run was stored without its weights, so they come from your own store.")

@@ -1,5 +1,6 @@
 """The commands about one graph or one run."""
 
+import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,7 @@ from typer import Argument, Option
 
 from alpine_core.cli import options as o
 from alpine_core.cli.printing import note, print_json, print_run, shown
-from alpine_core.errors import require
+from alpine_core.errors import InputError, require
 
 
 def graph(
@@ -62,11 +63,13 @@ def train(
     sampler: Annotated[str | None, Option(help="uniform, self-avoiding or shortest.")] = None,
     train_paths: Annotated[Path | None, Option(help="Your own paths, one `s t s … t` a line.")] = None,
     test_pairs: Annotated[Path | None, Option(help="Your own test pairs: lines that start `s t`.")] = None,
-    model: Annotated[str, Option(help="gpt or join-chain.")] = "gpt",
+    model: Annotated[str, Option(help="gpt, join-chain, or your own as FILE.py:CLASS.")] = "gpt",
     recipe: Annotated[str, Option(help="fast, paper, or one of docs/methods.md.")] = "fast",
-    layers: int = 1,
-    heads: int = 1,
-    width: int = 120,
+    loss: o.Loss = None,
+    layers: Annotated[int | None, Option(help="[default: 1]")] = None,
+    heads: Annotated[int | None, Option(help="[default: 1]")] = None,
+    width: Annotated[int | None, Option(help="[default: 120]")] = None,
+    options: Annotated[str, Option(metavar="JSON", help="Your model's, such as '{\"loops\": 4}'.")] = "{}",
     steps: Annotated[int | None, Option(help="In place of the recipe's own.")] = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
@@ -84,28 +87,34 @@ def train(
 
     from alpine_core.data.text import folder_files, read_dataset
     from alpine_core.graphs.source import GraphSource
-    from alpine_core.runs import RunSpec, get_run
+    from alpine_core.runs import train
 
     source = GraphSource(nodes, edge_prob, shuffled, blocks, reading.graph if reading else None)
     if graph and graph.is_dir() and not train_paths:
         train_paths, test_pairs = folder_files(graph)
-    data = vars(source)
+    data = dict(vars(source))
     if train_paths and test_pairs:
         data = {"dataset": read_dataset(source.make(seed), train_paths, test_pairs)}
-    spec = RunSpec(
+    try:
+        given = dict(json.loads(options))
+    except (ValueError, TypeError):
+        raise InputError(f"--options must be a JSON object, not {options!r}") from None
+    shape = {"layers": layers, "heads": heads, "width": width}
+    data |= {name: size for name, size in shape.items() if size is not None}
+    run = train(
         **data,
         train_fraction=train_fraction,
         paths=paths,
         sampler=sampler,
-        model=model,
-        layers=layers,
-        heads=heads,
-        width=width,
+        model=o.own_code(model) if ":" in model else model,
+        options=given,
+        loss=o.own_code(loss),
         recipe=recipe,
         steps=steps,
         seed=seed,
+        runs=runs,
+        device=device,
     )
-    run = get_run(spec, runs=runs, device=device, progress=True, published=False)
     if reading:
         note(reading.summary)
     print_run(run, as_json)
@@ -114,14 +123,17 @@ def train(
 def repair(
     folder: o.RunFolder,
     paths: Annotated[Path, Argument(metavar="FILE", help="Paths, one `s t s … t` a line, as in a report.")],
+    model: o.Model = None,
+    loss: o.Loss = None,
     device: o.Device = "auto",
     runs: o.Runs = None,
     as_json: o.Json = False,
 ) -> None:
     """Train a run's model anew, with the paths of a file added to its data."""
-    from alpine_core.runs import repair
+    from alpine_core.runs import open_run, repair
 
-    print_run(repair(folder, paths, runs=runs, device=device), as_json)
+    run = open_run(folder, model=o.own_code(model), loss=o.own_code(loss))
+    print_run(repair(run, paths, runs=runs, device=device), as_json)
 
 
 def plan(
@@ -130,6 +142,7 @@ def plan(
     target: Annotated[str | None, Argument(help="A node's name.")] = None,
     pairs: Annotated[Path | None, Option(help="In their place, a file of lines that start `s t`.")] = None,
     temperature: Annotated[float, Option(help="0 always takes the likeliest node.")] = 1.0,
+    model: o.Model = None,
     seed: o.Seed = 0,
     as_json: o.Json = False,
 ) -> None:
@@ -140,7 +153,7 @@ def plan(
     )
     from alpine_core.data import read_pairs
 
-    run = o.trained_run(folder)
+    run = o.trained_run(folder, model)
     plans = run.plan_all(read_pairs(pairs, run.graph) if pairs else [(source, target)], seed, temperature)
     if as_json:
         print_json([asdict(one) for one in plans])

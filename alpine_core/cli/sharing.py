@@ -11,11 +11,12 @@ from alpine_core.cli import options as o
 def report(
     folder: o.RunFolder,
     output: Annotated[Path, Option("--output", "-o", help="The page to write.")] = Path("report.html"),
+    model: o.Model = None,
 ) -> None:
     """Write one self-contained HTML page about a run."""
     from alpine_core.report import write_report
 
-    print(f"Report: {write_report(o.trained_run(folder), output)}")
+    print(f"Report: {write_report(o.trained_run(folder, model), output)}")
 
 
 def export(

@@ -19,6 +19,7 @@ from alpine_core.evaluation.tables import (
     estimate,
     inside_table,
     over_graphs,
+    paired_table,
     pool,
     summary,
 )
@@ -41,6 +42,7 @@ __all__ = [
     "inside_table",
     "judge",
     "over_graphs",
+    "paired_table",
     "plan",
     "pool",
     "score",

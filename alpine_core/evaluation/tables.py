@@ -90,6 +90,19 @@ def degree_table(scores: Mapping[str, Scores], degrees: Sequence[str] = DEGREES)
     )
 
 
+def paired_table(before: Scores, after: Scores) -> pd.DataFrame:
+    """The `gain` in accuracy on the easy and the hard `degrees`, paired by graph, from `low` to `high`."""
+    rows = []
+    for name, degrees in {"0, 1": DEGREES[:2], "2, 3+": DEGREES[2:]}.items():
+        old, new = ([score.where(*degrees) for score in _each(scores)] for scores in (before, after))
+        gains, pairs = (
+            [b.accuracy - a.accuracy for a, b in zip(old, new, strict=True)],
+            [a.pairs for a in old],
+        )
+        rows.append((name, sum(pairs), *over_graphs(gains, pairs)))
+    return pd.DataFrame(rows, columns=["degrees", "pairs", "gain", "low", "high"])
+
+
 def inside_table(scores: Mapping[str, Scores], groups: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     """`degree_table` for named `groups` of degrees, with the pairs `inside` one training path kept apart."""
     return pd.DataFrame(

@@ -1,5 +1,6 @@
 """The shape of a GPT, and its limits."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,7 +10,7 @@ from alpine_core.arguments import one_of, settle
 from alpine_core.errors import require
 
 MAX_LAYERS, MAX_WEIGHTS = 48, 200_000_000
-ACTIVATIONS = {"gelu": partial(nn.GELU, approximate="tanh"), "relu": partial(nn.ReLU)}
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {"gelu": partial(nn.GELU, "tanh"), "relu": nn.ReLU}
 
 
 @dataclass(frozen=True)

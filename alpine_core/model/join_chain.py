@@ -27,7 +27,7 @@ def require_small(nodes: int, what: str) -> None:
     require(nodes <= MAX_NODES, f"the graph has {nodes:,} nodes, and the limit of {what} is {MAX_NODES:,}")
 
 
-class _FromEdges(nn.Module, StatePlanner):
+class FromEdges(nn.Module, StatePlanner):
     """A planner with a weight for each (from, to), and a table that follows from those weights."""
 
     def __init__(self, nodes: int, start: float) -> None:
@@ -49,7 +49,7 @@ class _FromEdges(nn.Module, StatePlanner):
             self._derived_from = weights
 
 
-class JoinChainPlanner(_FromEdges):
+class JoinChainPlanner(FromEdges):
     """The logit of stepping from i to k, for target t, is log a[i, k] + log r[t, k].
 
     a = sigmoid(`edges`) is learned. r starts as "k is t", and each join is
@@ -108,7 +108,7 @@ class JoinChainPlanner(_FromEdges):
         return self._tables[0][current] + self._tables[1][target]
 
 
-class ClosurePlanner(_FromEdges):
+class ClosurePlanner(FromEdges):
     """A control: Algorithm 1 on the pairs with a positive weight, and their closure by graph search."""
 
     def __init__(self, nodes: int) -> None:

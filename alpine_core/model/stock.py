@@ -43,7 +43,7 @@ def _anatomy(model: nn.Module) -> list[Any]:
             part._parameters.get("bias") is None,
             {k: v for k, v in vars(part).items() if k not in _FREE},
         )
-        for name, part in model.named_modules()
+        for name, part in model.named_modules(remove_duplicate=False)
     ]
 
 

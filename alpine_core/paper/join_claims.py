@@ -8,11 +8,10 @@ import numpy as np
 from alpine_core import logic
 from alpine_core.paper import join_study as study
 from alpine_core.paper.checks import Check, Finding, exact, within
-from alpine_core.paper.claim import Claim, Fetch, Measure
+from alpine_core.paper.claim import Claim, Fetch, Measure, stated
 from alpine_core.paper.estimates import over
 from alpine_core.seeds import stream
 from alpine_core.tasks import FormulaTask
-from alpine_core.tasks.task import RECORDS
 
 FORMULAS, WORLDS, OBJECTS = 40, 20, 5
 JOIN_SIZES = (4, 16, 64)
@@ -110,13 +109,11 @@ def _skip(fetch: Fetch) -> Iterable[Check]:
 
 def _knowledge(fetch: Fetch) -> Iterable[Check]:
     designs = (study.ONE_KNOWN, study.ALL_KNOWN)
-    return [_lead(fetch, design, study.THEOREM, 0.02, RECORDS // 4) for design in designs]
+    return [_lead(fetch, design, study.THEOREM, 0.02, study.EARLY) for design in designs]
 
 
 def _claim(where: str, section: str, kind: str = "ours") -> Callable[..., Claim]:
-    return partial(
-        Claim, kind=kind, where=f"Join-Chain, {where}", evidence=("join", section), learned=kind == "ours"
-    )
+    return partial(stated(f"Join-Chain, {where}", "join", section, kind), learned=kind == "ours")
 
 
 _COMPILER, _SUGGESTIONS = "Theorem 3.2, as a compiler", "Three suggestions"

@@ -8,8 +8,12 @@ from alpine_core.evaluation import over_graphs
 from alpine_core.paper.claim import Fetch
 from alpine_core.runs import RunSpec
 from alpine_core.tasks import FormulaTask
+from alpine_core.tasks.task import RECORDS
 
 SEEDS = 5
+"""The runs of each design."""
+EARLY = RECORDS // 4
+"""The record of a run's history that is a quarter of the way through."""
 
 
 @dataclass(frozen=True)

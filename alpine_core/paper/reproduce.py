@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from alpine_core.errors import require
@@ -29,10 +30,12 @@ def compare(pairs: list[tuple[Run, Run]]) -> dict[str, Any]:
     Mean accuracies agree within 0.03, one test, and four standard errors of the published mean. Another
     processor rounds differently, and training magnifies that as another seed would.
     """
-    first, table = pairs[0][0], pd.DataFrame([(old.accuracy, new.accuracy) for old, new in pairs])
-    tolerance = 0.03 + 1 / first.by_group["tests"].sum() + (4 * table[0].sem() if pairs[1:] else 0)
-    name, (old, new) = first.folder.name + f" and {len(pairs) - 1} more seeds" * bool(pairs[1:]), table.mean()
-    return dict(zip(COLUMNS, (name, old, new, tolerance, abs(old - new) <= tolerance), strict=True))
+    first, (old, new) = pairs[0][0], np.transpose([(old.accuracy, new.accuracy) for old, new in pairs])
+    error = old.std(ddof=1) / len(old) ** 0.5 if pairs[1:] else 0
+    tolerance = 0.03 + 1 / first.by_group["tests"].sum() + 4 * error
+    name = first.folder.name + (f", {len(pairs)} seeds" if pairs[1:] else "")
+    values = (name, old.mean(), new.mean(), tolerance, abs(old.mean() - new.mean()) <= tolerance)
+    return dict(zip(COLUMNS, values, strict=True))
 
 
 def reproduce(study: str, runs: str | Path, **how: Any) -> tuple[SweepResult, pd.DataFrame]:

@@ -96,6 +96,10 @@ DESIGNS = {
 """Rival designs, on graphs that are not among `LIMIT_GRAPHS`."""
 
 
+def _weighted(recipe: Recipe, weight: float) -> Recipe:
+    return replace(recipe, options={**recipe.options, "weight": weight})
+
+
 def _nearby(recipe: Recipe) -> dict[str, Recipe]:
     """`recipe`, and the same few changes to it that every GPT method is tried with."""
     assert recipe.steps
@@ -106,8 +110,8 @@ def _nearby(recipe: Recipe) -> dict[str, Recipe]:
             recipe, learning_rate=factor * recipe.learning_rate, matrix_rate=factor * recipe.matrix_rate
         )
     if recipe.weight:
-        found["weight ÷ 4"] = replace(recipe, weight=recipe.weight / 4)
-        found["weight × 4"] = replace(recipe, weight=recipe.weight * 4)
+        found["weight ÷ 4"] = _weighted(recipe, recipe.weight / 4)
+        found["weight × 4"] = _weighted(recipe, recipe.weight * 4)
     return found
 
 
@@ -117,10 +121,10 @@ TUNING = {
     for change, recipe in _nearby(RECIPES[name]).items()
 }
 CONTROLS = {
-    "multi-token, weight 0": replace(RECIPES["multi-token"], weight=0.0),
-    "consistency, weight 0": replace(RECIPES["consistency"], weight=0.0),
+    "multi-token, weight 0": _weighted(RECIPES["multi-token"], 0),
+    "consistency, weight 0": _weighted(RECIPES["consistency"], 0),
     "consistency, equal time": replace(
-        RECIPES["consistency"], objective="sampled", steps=600, batch=192, states=None, weight=None
+        RECIPES["consistency"], objective="sampled", steps=600, batch=192, options={}
     ),
     "consistency, masked": replace(RECIPES["consistency"], objective="consistency-masked"),
 }

@@ -23,18 +23,13 @@ SHOWN_STEPS = 30
 Figure = tuple[viz.Drawing, str]
 
 
-def planner_name(run: Run) -> str:
-    """ "GPT", or "join-chain planner"."""
-    return "GPT" if run.settings["model"] == "gpt" else f"{run.settings['model']} planner"
-
-
 def _recipe(run: Run) -> str:
     return f"{run.settings['recipe']['name']} recipe"
 
 
 def scores_beside_baselines(run: Run) -> dict[str, Score]:
     """The run's own score, and then those of the baselines on its test pairs."""
-    return {planner_name(run): run.score} | baseline_scores(run.split, run.settings["seed"])
+    return {run.model_name: run.score} | baseline_scores(run.split, run.settings["seed"])
 
 
 def accuracy_figure(run: Run, scores: Mapping[str, Score]) -> Figure:
@@ -134,7 +129,7 @@ def edges_figure(run: Run) -> Figure:
     edges = run.model.edges.detach().numpy()
     weights, nodes, crop = _cropped(run, lambda rows: edges[rows] - edges[rows].mean(axis=1, keepdims=True))
     return viz.probes.adjacency_view(weights, run.graph, nodes, title="Edge weights"), (
-        f"The weight that the {planner_name(run)} has learned for each step, less its row's mean.{crop}"
+        f"The weight that the {run.model_name} has learned for each step, less its row's mean.{crop}"
     )
 
 

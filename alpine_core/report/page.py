@@ -11,7 +11,8 @@ from alpine_core import probes, viz
 from alpine_core.data.text import path_lines
 from alpine_core.errors import InputError, require
 from alpine_core.files import write_whole
-from alpine_core.model import GPT
+from alpine_core.model import is_stock
+from alpine_core.model.join_chain import FromEdges
 from alpine_core.report import figures
 from alpine_core.report.failures import Failures, find_failures
 from alpine_core.report.playground import blocks_playground, playground
@@ -63,7 +64,7 @@ def _page(run: Run) -> str:
         + "</section>"
         for i, section in enumerate(sections, 1)
     )
-    title = f"A {figures.planner_name(run)} on a graph of {counted(run.graph.nodes, 'node')}"
+    title = f"A {run.model_name} on a graph of {counted(run.graph.nodes, 'node')}"
     return (
         f'{_START}<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<title>{escape(title)}</title><link rel="icon" href="data:,">'
@@ -86,6 +87,7 @@ def _summary(run: Run) -> str:
     shape = f"{counted(spec.layers, 'layer')}, {counted(spec.heads, 'head')} and width {spec.width}"
     cycles = "and no cycles" if graph.acyclic else "with cycles"
     hard = score.where("2", "3+")
+    loss = f", with the loss {run.settings['loss'].partition('@')[0]}" if spec.loss else ""
     return (
         f'<p class="lead">It finds a valid path for <b>{score.accuracy:.1%}</b> of '
         f"{counted(score.pairs, 'test pair')}"
@@ -98,8 +100,8 @@ def _summary(run: Run) -> str:
         + _text(
             f"The graph has {counted(graph.edges, 'directed edge')}, {cycles}. "
             + (f"The model has {shape}. " if spec.model == "gpt" else "")
-            + f"It took {counted(run.provenance['steps'], 'step')} of the {spec.full_recipe.name} recipe, on "
-            f"paths for {counted(int(run.split.trained.sum()), 'other pair')}."
+            + f"It took {counted(run.provenance['steps'], 'step')} of the {spec.full_recipe.name} recipe"
+            f"{loss}, on paths for {counted(int(run.split.trained.sum()), 'other pair')}."
         )
     )
 
@@ -138,9 +140,10 @@ def _playground(run: Run) -> viz.Embedded | str:
 
 
 def _inside(run: Run) -> list[viz.Embedded | str]:
-    if not isinstance(run.model, GPT):
-        cause = f"attention, Wᴹ′ and Wⱽ′ are parts of a GPT, which the {figures.planner_name(run)} is not"
-        return [viz.embed(*figures.edges_figure(run)), _left_out(cause)]
+    if not is_stock(run.model):
+        cause = f"attention, Wᴹ′ and Wⱽ′ are parts of the stock GPT, which the {run.model_name} is not"
+        edges = [viz.embed(*figures.edges_figure(run))] if isinstance(run.model, FromEdges) else []
+        return [*edges, _left_out(cause)]
     layers = run.model.config.layers
     attention = probes.mean_attention(run.model, probes.held_out_paths(run.split, seed=run.spec.seed))
     looks = viz.embed(

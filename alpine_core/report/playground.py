@@ -10,7 +10,7 @@ import numpy as np
 from alpine_core import viz
 from alpine_core.data import Split
 from alpine_core.errors import require
-from alpine_core.model import GPT
+from alpine_core.model import GPT, is_stock
 from alpine_core.probes import additive_fit
 from alpine_core.runs import Run, open_run
 from alpine_core.words import counted
@@ -68,7 +68,7 @@ def _player(component: str, runs: Runs, label: str, first: object) -> viz.Drawin
 def _world(run: Run, placed: bool) -> dict[str, Any]:
     """All that the page knows of a run; see `world.js`."""
     model, split, graph = run.model, run.split, run.graph
-    require(isinstance(model, GPT), f"the playground runs a GPT, and this model is a {type(model).__name__}")
+    require(is_stock(model), f"the playground runs the stock GPT, and this is the {run.model_name}")
     size = sum(weight.numel() for weight in model.parameters())
     require(size <= MAX_WEIGHTS, f"the playground runs up to {MAX_WEIGHTS:,} weights, not {size:,}")
     at = viz.positions(graph) if placed else None

@@ -99,7 +99,7 @@ def repair(run: Run | str | Path, paths: Paths | str | Path, **how: Any) -> Run:
     more = paths if isinstance(paths, Paths) else read_paths(paths, run.graph)
     kept = {name: getattr(run.spec, name) for name in ("model", "options", "loss", "recipe", "seed", *SHAPE)}
     spec = RunSpec(dataset=add_paths(run.dataset, more), **kept)
-    return get_run(spec, **{"progress": True, "published": False} | how)
+    return get_run(spec, progress=how.pop("progress", True), published=False, **how)
 
 
 @contextmanager

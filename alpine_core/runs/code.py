@@ -41,7 +41,7 @@ def label(value: Any, name: str = "") -> str:
     in turn. Of installed libraries, only names count. A name is its own label.
     """
     if isinstance(value, str | Absent):
-        return getattr(value, "label", value)
+        return value if isinstance(value, str) else value.label
     root = getattr(value, "func", value)
     package = (getattr(root, "__module__", None) or "").partition(".")[0]
     followed = [package] * (package not in ("torch", "alpine_core", *sys.stdlib_module_names))

@@ -21,6 +21,7 @@ from alpine_core.graphs import Graph
 from alpine_core.runs.record import DATA, SNAPSHOTS, WEIGHTS, Files, read_files, trial_logits
 from alpine_core.runs.spec import RunSpec
 from alpine_core.tasks.paths import MATRICES, stored_split
+from alpine_core.tasks.task import by_group
 
 
 def open_run(folder: str | Path | Run, *, model: Any = None, loss: Any = None, task: Any = None) -> Run:
@@ -33,14 +34,12 @@ def open_run(folder: str | Path | Run, *, model: Any = None, loss: Any = None, t
         loss: its own loss, to train it again.
         task: its own task.
     """
-    require(
-        isinstance(folder, str | os.PathLike | Run),
-        f"expected a run or its folder, not {type(folder).__name__}",
-    )
-    run = folder if isinstance(folder, Run) else Run(path := Path(folder).expanduser(), *read_files(path))
-    own = {
-        key: value for key, value in {"model": model, "loss": loss, "task": task}.items() if value is not None
-    }
+    if isinstance(folder, str | os.PathLike):
+        folder = Path(folder).expanduser()
+        folder = Run(folder, *read_files(folder))
+    require(isinstance(folder, Run), f"expected a run or its folder, not {type(folder).__name__}")
+    run, given = folder, {"model": model, "loss": loss, "task": task}
+    own = {key: value for key, value in given.items() if value is not None}
     for key in own:
         stored = run.settings.get(key, "")
         require(isinstance(stored, dict) or "@" in stored, f"{run.folder}: the run has no {key} of its own")
@@ -72,6 +71,12 @@ class Run:
     def settings(self) -> dict[str, Any]:
         """The spec as stored; see `RunSpec.settings`."""
         return self._manifest["spec"]
+
+    @property
+    def model_name(self) -> str:
+        """ "GPT", "join-chain planner", or "Net model" for a class of your own."""
+        name, own, _ = self.settings["model"].partition("@")
+        return f"{name} model" if own else "GPT" if name == "gpt" else f"{name} planner"
 
     @cached_property
     def spec(self) -> RunSpec:
@@ -117,8 +122,7 @@ class Run:
         """The number of `tests` and the `accuracy` in each of the task's groups: for paths, the degrees."""
         if "task" not in self.settings:
             return self.score.by_degree.rename(columns={"pairs": "tests"}).rename_axis("group")
-        counts = pd.DataFrame(self._manifest["score"]).set_index("group")
-        return counts.assign(accuracy=counts.pop("right") / counts["tests"])
+        return by_group(pd.DataFrame(self._manifest["score"]))
 
     @property
     def accuracy(self) -> float:

@@ -89,7 +89,7 @@ class Task(ABC):
 
     def watcher(self, steps: int, seed: int) -> Watcher:
         """What a record holds: by default the `accuracy`, in which each group weighs the same."""
-        return lambda model, _: {"accuracy": self.score(model, seed).eval("right / tests").mean()}
+        return lambda model, _: {"accuracy": by_group(self.score(model, seed))["accuracy"].mean()}
 
     def extras(self, trainer: Trainer, recipe: Recipe) -> dict[str, float]:
         """Further measurements of the trained model, for `Run.extras`."""
@@ -98,6 +98,11 @@ class Task(ABC):
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """What a run keeps of the task besides its settings: entries of `run.json`, and arrays."""
         return {}, {}
+
+
+def by_group(counts: pd.DataFrame) -> pd.DataFrame:
+    """From `Task.score` to the `tests` and the `accuracy` of each group."""
+    return counts.assign(accuracy=counts["right"] / counts["tests"]).set_index("group").drop(columns="right")
 
 
 def _require_causal(model: nn.Module, prompt: Ints, max_length: int, tokens: int) -> None:

@@ -25,13 +25,15 @@ steps = None  # of training; by default the recipe's
 
 # %% jupyter={"source_hidden": true} tags=["setup"]
 # Set-up
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from alpine_core import InputError, logic, random_dag, viz
 from alpine_core.logic import Predicate, Relation, World
+from alpine_core.paper import book_run, scorecard
 from alpine_core.paper import join_study as study
-from alpine_core.paper import scorecard
 from alpine_core.viz.logic import draw_join_network, draw_tree
 from alpine_core.words import counted
 
@@ -397,10 +399,10 @@ viz.explore(
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: accuracy against layers and heads
-results = study.join_results(objects, seed, steps=steps)
-curves = study.over_seeds(results, study.DESIGNS)
+fetch = partial(book_run, weights=False)
+curves = study.curves(fetch, steps, objects, seed)
 final = curves.groupby("design").last()
-SEEDS = f"Means of {results['seed'].nunique()} seeds on new worlds of {objects} objects, join recipe"
+SEEDS = f"Means of {study.SEEDS} seeds on new worlds of {objects} objects, join recipe"
 
 
 def mean(design):
@@ -444,7 +446,7 @@ viz.say(
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: what twice the steps gain
-gains = study.levelling()
+gains = study.levelling(fetch)
 last = gains.groupby("design").last()
 doubled = viz.bars(
     gains.assign(steps=gains["steps"].map("up to {:,} steps".format)),
@@ -478,7 +480,7 @@ SUGGESTIONS = {
 
 
 def suggestion(designs):
-    rows = study.over_seeds(results, designs)
+    rows = curves.set_index("design").loc[[*map(str, designs)]].reset_index()
     figure = viz.lines(
         rows, "step", "accuracy", by="design", interval=("lowest", "highest"), limits=(0.45, 1.01)
     )
@@ -493,7 +495,7 @@ viz.explore(suggestion, designs=viz.Choice("Suggestion", SUGGESTIONS))
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # In words
-quarter = curves.groupby("design").nth(study.RECORDS // 4).set_index("design")
+quarter = curves.groupby("design").nth(study.EARLY).set_index("design")
 early = quarter["accuracy"]
 viz.say(
     f"- **Heads.** 3+1 heads score {mean(study.FEWER_LATER):.3f}, against {mean(study.THEOREM):.3f} for 3+3 "

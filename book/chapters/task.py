@@ -30,8 +30,7 @@ import pandas as pd
 from alpine_core import make_dataset, random_dag, train, viz
 from alpine_core.data import DEGREES
 from alpine_core.evaluation import VERDICTS, baseline_scores, degree_table, judge
-from alpine_core.model import GPT
-from alpine_core.model.gpt import Block
+from alpine_core.model import GPT, Block
 from alpine_core.paper import SHOWCASE_SIZES, chooser, dag, stored_or_fast
 from alpine_core.probes import adjacency_weights
 from alpine_core.viz.logic import draw_transformer
@@ -269,7 +268,7 @@ show_code(GPT.hidden)
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # Code: attention
-show_code(Block._attend)
+show_code(Block.attend)
 
 # %% [markdown]
 # **The feed-forward network** works on each position alone. It widens the vector to $4d$, silences the
@@ -292,8 +291,6 @@ show_code(Block._attend)
 show_code(Block.forward, Block.feed_forward)
 
 # %% [markdown]
-# The branch with `links` computes the same attention faster in training, on batches with no padding.
-#
 # **The output** at position $n$ is a score, or *logit*, for every token, and a softmax makes those into
 # probabilities (Eq. 6). To answer a prompt, sample a token, append it, and repeat until the end token. A
 # *temperature* $T$ divides the logits first; the paper keeps $T = 1$.
