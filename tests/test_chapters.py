@@ -23,8 +23,8 @@ def rendered(module):
             names |= {name} if own and value.__doc__ else set()
     for statement, after in pairwise(ast.parse(inspect.getsource(module)).body):
         if isinstance(statement, ast.Assign | ast.AnnAssign) and isinstance(after, ast.Expr):
-            stored = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-            names |= {node.id for node in stored if isinstance(node.ctx, ast.Store)}
+            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+            names |= {node.id for each in targets for node in ast.walk(each) if isinstance(node, ast.Name)}
     return {name for name in names if not name.startswith("_")}
 
 

@@ -15,6 +15,7 @@ from alpine_core.evaluation import (
     estimate,
     inside_table,
     over_graphs,
+    paired_table,
     pool,
     score,
     summary,
