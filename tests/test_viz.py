@@ -87,9 +87,10 @@ def test_nodes_have_places_of_their_own_and_a_dag_points_right(graph):
 
 def test_a_step_that_is_not_an_edge_is_marked():
     graph = random_dag(3, 1)
-    lines = {shape.name: shape.path for shape in viz.draw_graph(graph, path=["0", 2, 1]).layout.shapes}
-    for name, step in {"path": [0, 2], "not an edge": [2, 1]}.items():
-        assert lines[name] == "M{:g},{:g}L{:g},{:g}".format(*viz.positions(graph)[step].ravel())
+    meta = viz.draw_graph(graph, path=["0", 2, 1]).layout.meta
+    assert [entry["name"] for entry in meta["legend"]] == ["path", "not an edge"]
+    drawn = [(each["pairs"], each["dashed"]) for each in meta["graph"]["marks"]["edges"]]
+    assert drawn == [([(0, 2)], False), ([(2, 1)], True)]
 
 
 def test_literal_text_survives_markdown():

@@ -52,37 +52,19 @@ def _like(values: NDArray[Any], other: ArrayLike, name: str) -> NDArray[Any]:
     return array
 
 
-def _continuous(z: NDArray[Any], scale: str, limits: tuple[float, float] | None, name: str) -> dict[str, Any]:
+def _continuous(z: NDArray[Any], scale: str, limits: tuple[float, float] | None) -> dict[str, Any]:
     require(scale in SCALES, f"the scale must be one of {', '.join(SCALES)}, not {scale!r}")
     if limits is None:
         finite = z[np.isfinite(z)]
         low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
         reach = max(-low, high) or 1.0
         limits = (-reach, reach) if scale == "diverging" else (low, high if high > low else low + 1)
-    return {
-        "colorscale": [COLOURS[colour] for colour in SCALES[scale]],
-        "zmin": limits[0],
-        "zmax": limits[1],
-        "colorbar": {"title": {"text": plain(name), "side": "right"}},
-    }
+    return {"colorscale": [COLOURS[colour] for colour in SCALES[scale]], "zmin": limits[0], "zmax": limits[1]}
 
 
 def _discrete(colours: list[str]) -> dict[str, Any]:
     steps = [[(i + side) / len(colours), colour] for i, colour in enumerate(colours) for side in (0, 1)]
     return {"colorscale": steps, "zmin": -0.5, "zmax": len(colours) - 0.5, "showscale": False}
-
-
-def _key(name: str, colour: str, symbol: str) -> dict[str, Any]:
-    marker = {"symbol": symbol, "size": 11, "color": colour, "line": {"width": 1, "color": COLOURS["grey"]}}
-    return {
-        "type": "scatter",
-        "x": [None],
-        "y": [None],
-        "mode": "markers",
-        "name": plain(name),
-        "marker": marker,
-        "meta": "key",
-    }
 
 
 def _outlines(boxed: NDArray[Any]) -> dict[str, Any]:
@@ -143,23 +125,25 @@ def heatmap(
     if levels is None and np.asarray(values).dtype == bool:
         levels = ("no", "yes")
 
-    keys, shapes = [], []
+    legend: list[dict[str, Any]] = []
+    shapes = []
     if levels is None:
-        trace = _continuous(z, scale, limits, value)
+        trace = _continuous(z, scale, limits)
     else:
         require(len(levels) <= len(SERIES) + 1, f"a heatmap takes at most {len(SERIES) + 1} levels")
         require(
             np.isin(z, range(len(levels))).all(), f"the values must be 0 to {len(levels) - 1}, one per level"
         )
-        colours = [COLOURS[name] for name in ("faint", *SERIES)[: len(levels)]]
-        trace, kinds = _discrete(colours), kinds or (z, levels)
-        keys = [_key(name, colour, "square") for name, colour in zip(levels, colours, strict=True)]
+        fills = ("faint", *SERIES)[: len(levels)]
+        trace, kinds = _discrete([COLOURS[fill] for fill in fills]), kinds or (z, levels)
+        for name, fill in zip(levels, fills, strict=True):
+            legend.append({"name": name, "mark": "square", "stroke": "grey", "fill": fill})
     if boxed is not None:
         outlined = _like(z, boxed, "boxed").astype(bool)
         kinds = kinds or (outlined, (f"not a {boxed_name}", boxed_name))
         if outlined.any() and max(z.shape) <= OUTLINED:
             shapes.append(_outlines(outlined))
-            keys.append(_key(boxed_name, COLOURS["red"], "square-open"))
+            legend.append({"name": boxed_name, "mark": "square", "stroke": "red", "width": 2})
     if kinds:
         trace["customdata"] = _like(z, kinds[0], "kinds").astype(np.uint8)
     if isinstance(annotate, str):
@@ -174,19 +158,21 @@ def heatmap(
     template = plain(hover).replace("%{", "&#37;{")
     for field, source in {"row": "y", "column": "x", "value": "z:.3~r", "kind": "hovertext"}.items():
         template = template.replace(f"{{{field}}}", f"%{{{source}}}")
-    gap = 1 if max(z.shape) <= 40 else 0
-    trace |= {"type": "heatmap", "z": z, "xgap": gap, "ygap": gap, "hoverongaps": False}
+    trace |= {"type": "heatmap", "z": z, "hoverongaps": False}
     cells = {"rows": row_labels, "columns": column_labels, "kinds": list(kinds[1]) if kinds else []}
     height, width = z.shape
     return canvas(
-        [trace | {"hovertemplate": f"{template}<extra></extra>"}, *keys],
+        [trace | {"hovertemplate": f"{template}<extra></extra>"}],
         title,
         xaxis=_axis(x, column_labels, bool(link)) | {"range": [-0.5, width - 0.5]},
         yaxis=_axis(y, row_labels, bool(link)) | {"range": [height - 0.5, -0.5]},
         shapes=shapes,
-        showlegend=bool(keys),
+        showlegend=False,
+        plot_bgcolor=COLOURS["paper"],  # plotly picks the colour of a blank cell's text against this
         meta={
             "cells": cells | {"words": hover, "link": link},
+            "legend": legend,
+            "scale": None if levels else value,
             "aspect": float(np.clip(height / width, 0.2, 1.3)),
         },
     )

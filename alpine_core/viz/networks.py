@@ -1,4 +1,4 @@
-"""A graph drawn as nodes and arrows."""
+"""A graph as nodes and arrows. `js/graph.js` draws them, under a plot that gives the hover text."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle, pairwise
@@ -12,10 +12,13 @@ from alpine_core.errors import require
 from alpine_core.graphs import Graph
 from alpine_core.graphs.reading import as_graph
 from alpine_core.viz.placement import positions
-from alpine_core.viz.theme import COLOURS, SERIES, canvas, plain
+from alpine_core.viz.theme import SERIES, canvas, plain
 
 LABELLED = 40  # nodes; a larger graph names its nodes on hover
 LANDMARKS = 8  # and names this many anyway, unless its labels are mere numbers
+
+ELSEWHERE = {"name": "hint", "text": "Pass this graph to viz.show or viz.embed.", "showarrow": False}
+"""What plotly alone shows. The page replaces the template that holds it."""
 
 Node = int | str
 """A node's number, or its label."""
@@ -28,36 +31,13 @@ def _number(graph: Graph, node: Node) -> int:
     return int(node)
 
 
-def _edges(ends: NDArray[Any], name: str, colour: str, **line: Any) -> dict[str, Any]:
-    """Lines between `ends` (edges, 2, 2), as one shape. `js/plots/network.js` gives them their arrowheads."""
-    return {
-        "type": "path",
-        "path": "".join(f"M{a:g},{b:g}L{c:g},{d:g}" for a, b, c, d in ends.reshape(-1, 4).tolist()),
-        "line": {"color": COLOURS[colour], **line},
-        "layer": "below",
-        "name": plain(name),
-        "showlegend": bool(name),
-    }
-
-
-def _landmarks(graph: Graph, xy: NDArray[Any]) -> dict[str, Any]:
-    """The names of up to `LANDMARKS` of the busiest nodes, far enough apart to be read."""
+def _landmarks(graph: Graph, xy: NDArray[Any]) -> list[int]:
+    """Up to `LANDMARKS` of the busiest nodes, far enough apart for their names to be read."""
     chosen: list[int] = []
     for node in np.argsort(-(graph.adjacency.sum(0) + graph.adjacency.sum(1)), kind="stable"):
         if len(chosen) < LANDMARKS and (abs(xy[chosen] - xy[node]) > (0.3, 0.07)).any(axis=1).all():
             chosen.append(int(node))
-    x, y = xy[chosen].T
-    return {
-        "type": "scatter",
-        "x": x,
-        "y": y,
-        "mode": "text",
-        "text": [plain(graph.labels[node][:24]) for node in chosen],
-        "textposition": np.select([x < 0.15, x > 0.85], ["top right", "top left"], "top center").tolist(),
-        "textfont": {"size": 12, "weight": 600},
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
+    return chosen
 
 
 def draw_graph(
@@ -84,59 +64,53 @@ def draw_graph(
     require(xy.shape == (graph.nodes, 2), f"the positions must have shape ({graph.nodes}, 2), not {xy.shape}")
     labelled = graph.nodes <= LABELLED
     inside = labelled and max(map(len, graph.labels)) <= 2
-    size = 22 if inside else 11 if graph.nodes <= 120 else 6
 
-    traces: list[dict[str, Any]] = []
-    shapes = []
-    if graph.edges:
-        lines = _edges(xy[np.argwhere(graph.adjacency)], "", "grey", width=min(1, 11 / graph.edges**0.5))
-        shapes.append(lines | {"opacity": min(0.8, 30 / graph.edges**0.5)})
+    def node_style(colour: str) -> dict[str, Any]:
+        if inside:
+            return {"stroke": colour, "fill": "faint"}
+        return {"stroke": "paper", "fill": colour, "text": "paper"}
 
-    walk = [_number(graph, node) for node in path]
+    steps = list(pairwise(_number(graph, node) for node in path))
     marked = [
-        ("path", [step for step in pairwise(walk) if graph.adjacency[step]], "orange", "solid"),
-        ("not an edge", [step for step in pairwise(walk) if not graph.adjacency[step]], "red", "dot"),
+        ("path", [step for step in steps if graph.adjacency[step]], "orange", False),
+        ("not an edge", [step for step in steps if not graph.adjacency[step]], "red", True),
     ]
     for (name, pairs), colour in zip((edges or {}).items(), cycle(("blue", *SERIES[2:]))):
-        marked.append((name, [(_number(graph, a), _number(graph, b)) for a, b in pairs], colour, "solid"))
-    for name, steps, colour, dash in marked:
-        if steps:
-            width = min(2.6, 40 / len(steps) ** 0.75)
-            shapes.append(_edges(xy[np.array(steps)], name, colour, width=width, dash=dash))
+        marked.append((name, [(_number(graph, a), _number(graph, b)) for a, b in pairs], colour, False))
+    edge_sets, legend = [], []
+    for name, pairs, colour, dashed in marked:
+        if pairs:
+            style = {"stroke": colour, "dashed": dashed, "width": min(2.6, 40 / len(pairs) ** 0.75)}
+            edge_sets.append(style | {"pairs": pairs})
+            legend.append(style | {"name": name, "mark": "line"})
 
-    groups = [("", list(range(graph.nodes)), "blue")]
+    node_sets, hover = [], [f"node {label}" for label in graph.labels]
     for (name, members), colour in zip((nodes or {}).items(), cycle(SERIES[1:])):
-        groups.append((name, [_number(graph, node) for node in members], colour))
-    for name, numbers, colour in groups:
-        labels = [plain(graph.labels[i]) for i in numbers]
-        outline = {"color": COLOURS[colour if inside else "paper"], "width": 3.5 if name and inside else 1.2}
-        traces.append(
-            {
-                "type": "scatter",
-                "x": xy[numbers, 0],
-                "y": xy[numbers, 1],
-                "mode": "markers+text" if labelled and (inside or not name) else "markers",
-                "text": labels,
-                "textposition": "middle center" if inside else "top center",
-                "textfont": {"size": 11, "color": COLOURS["ink"]},
-                "marker": {"size": size, "color": COLOURS["faint" if inside else colour], "line": outline},
-                "hovertext": [f"node {label}" + (f": {plain(name)}" if name else "") for label in labels],
-                "hoverinfo": "text",
-                "name": plain(name),
-                "showlegend": bool(name),
-                "cliponaxis": False,
-                "meta": "nodes",
-            }
-        )
+        style = node_style(colour) | {"width": 3.5 if inside else 1.2}
+        numbers = [_number(graph, node) for node in members]
+        node_sets.append(style | {"members": numbers})
+        legend += [style | {"name": name, "mark": "disc"}] if numbers else []
+        for number in numbers:
+            hover[number] = f"node {graph.labels[number]}: {name}"
     if not labelled and not all(label.isdigit() for label in graph.labels):
-        traces.append(_landmarks(graph, xy))
-    margin = 0.14 if labelled and not inside else 0.05
+        node_sets.append({"members": _landmarks(graph, xy), "named": True})
+
+    radius = 11 if inside else 5.5 if graph.nodes <= 120 else 3
+    drawing = {
+        "labels": graph.labels,
+        "at": xy.tolist(),
+        "edges": np.argwhere(graph.adjacency).tolist(),
+        "style": node_style("blue") | {"radius": radius, "named": labelled},
+        "marks": {"edges": edge_sets, "nodes": node_sets},
+    }
+    points = {"type": "scatter", "x": xy[:, 0], "y": xy[:, 1], "mode": "none", "hoveron": "points"}
+    margin = 0.17 if labelled and not inside else 0.08
     return canvas(
-        traces,
+        [points | {"hovertext": list(map(plain, hover)), "hoverinfo": "text"}],
         title,
         xaxis={"visible": False, "range": [-margin, 1 + margin], "fixedrange": True},
-        yaxis={"visible": False, "range": [-0.06, 1.08], "fixedrange": True},
-        shapes=shapes,
-        showlegend=any(item["showlegend"] for item in (*traces, *shapes)),
-        meta={"nodes": {"labels": graph.labels, "at": xy.tolist(), "size": size}},
+        yaxis={"visible": False, "range": [-0.08, 1.11], "fixedrange": True},
+        showlegend=False,
+        template={"layout": {"annotations": [ELSEWHERE]}},
+        meta={"graph": drawing, "legend": legend},
     )

@@ -43,6 +43,8 @@ def _plot(figure: go.Figure) -> Panel:
     for trace in traces:
         if trace["type"] == "heatmap" and np.size(trace.get("z")) > EXACT_CELLS:
             trace["z"] = quantise(np.asarray(trace["z"], float))
+    if isinstance(layout.get("meta"), dict) and (graph := layout["meta"].get("graph")):
+        graph["edges"] = np.array(graph["edges"], np.uint16).reshape(-1, 2)  # far quicker to unpack than JSON
     title = html.unescape(layout.pop("title", {}).get("text", ""))
     return Panel("plot", {"data": traces, "layout": layout}, title=title)
 

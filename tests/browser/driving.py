@@ -15,7 +15,7 @@ FIGURE = "figure.alpine-figure"
 CONTENT = """figure => {
   const parts = [...figure.querySelectorAll(".alpine-panel > :last-child")].map(body => {
     const plot = body.querySelector(".js-plotly-plot");
-    if (plot) return [plot.data, plot.layout.shapes, body.querySelector(".alpine-layer").innerHTML];
+    if (plot) return [plot.data, plot.layout.shapes, body.querySelector(".alpine-graph")?.innerHTML];
     return [body.innerHTML, [...body.querySelectorAll("canvas")].map(canvas => canvas.toDataURL())];
   });
   const text = JSON.stringify(parts, (_, value) => ArrayBuffer.isView(value) ? value.join() : value);
@@ -26,7 +26,7 @@ CONTENT = """figure => {
 
 EMPTY_PANELS = """figure => [...figure.querySelectorAll(".alpine-panel > :last-child")].filter(body => {
   const plot = body.querySelector(".js-plotly-plot");
-  const marks = body.querySelector(".hm image, .trace :is(.point, .js-line, .js-fill), .alpine-layer path");
+  const marks = body.querySelector(".hm image, .trace :is(.point, .js-line, .js-fill), .alpine-graph circle");
   return !body.offsetHeight || (plot && !marks);
 }).length"""
 

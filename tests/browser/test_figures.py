@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from alpine_core import viz
-from alpine_core.graphs import Graph
+from alpine_core.graphs import Graph, random_dag
 from alpine_core.viz import bundle
 
 from .driving import FIGURE, changes_by_keyboard, drawn, serious_findings, standalone
@@ -32,9 +32,10 @@ def linked(link="row to column"):
     return viz.panels(matrix, viz.draw_graph(GRAPH))
 
 
-def lit_line(figure):
-    shapes = figure.locator(".js-plotly-plot").nth(1).evaluate("plot => plot.layout.shapes ?? []")
-    return [[shape[key] for key in ("x0", "y0", "x1", "y1")] for shape in shapes if shape["type"] == "line"]
+def lit(figure):
+    """The numbers of the lit nodes, in the direction of their arrow."""
+    nodes = figure.locator("[data-layer=lit] [data-node]").all()
+    return [int(node.get_attribute("data-node")) for node in nodes]
 
 
 def test_pointing_at_a_cell_names_it_and_lights_its_edge(open_figure):
@@ -44,10 +45,11 @@ def test_pointing_at_a_cell_names_it_and_lights_its_edge(open_figure):
     words = f"{NASTY} → $a$ &amp;: edge"
     expect(figure.locator(".alpine-readout")).to_have_text(words)
     expect(figure.locator(".hovertext")).to_have_text(words)
-    assert lit_line(figure) == [viz.positions(GRAPH)[[0, 1]].ravel().tolist()]
+    assert lit(figure) == [0, 1]
+    expect(figure.locator("[data-layer=lit] path").first).to_have_css("stroke-dasharray", "none")
     figure.page.mouse.move(0, 0)
     expect(figure.locator(".alpine-readout")).to_be_empty()
-    assert lit_line(figure) == []
+    assert lit(figure) == []
 
 
 def test_arrow_keys_read_cells_and_a_link_may_run_from_column_to_row(open_figure):
@@ -55,7 +57,8 @@ def test_arrow_keys_read_cells_and_a_link_may_run_from_column_to_row(open_figure
     for _ in range(3):
         figure.locator(".alpine-cells").press("ArrowDown")
     expect(figure.locator(".alpine-readout")).to_have_text(f"%{{z}} → {NASTY}: no edge")
-    assert lit_line(figure) == [viz.positions(GRAPH)[[0, 2]].ravel().tolist()]
+    assert lit(figure) == [0, 2]
+    expect(figure.locator("[data-layer=lit] path").first).not_to_have_css("stroke-dasharray", "none")
 
 
 def test_labels_stay_text_in_every_kind_of_panel(open_figure):
@@ -158,21 +161,51 @@ def test_a_node_is_named_where_its_edge_ends(open_figure, nodes):
     at = np.random.default_rng(0).random((nodes, 2)) / 2
     at[-1] = 0.9
     figure = open_figure(viz.draw_graph(graph, at=at), "A chain.")
-    edges = figure.locator(".alpine-layer > *").first.bounding_box()
+    edges = figure.locator("[data-layer=edges]").bounding_box()
     figure.page.mouse.move(edges["x"] + edges["width"], edges["y"])
     expect(figure.locator(".hovertext")).to_have_text(f"node {nodes - 1}")
+
+
+def test_plotlys_own_additions_line_up_with_a_graph(open_figure):
+    drawing = viz.draw_graph(GRAPH, at=np.array([[0, 0], [0.5, 0.7], [1, 2]]), nodes={NASTY: [1]})
+    figure = open_figure(drawing.add_hline(0.7).update_layout(height=500, yaxis_range=[-1, 3]), "Ruled.")
+    line = figure.locator(".shapelayer path").bounding_box()
+    node = figure.locator("[data-node='1'] circle").first.bounding_box()
+    assert node["y"] + node["height"] / 2 == pytest.approx(line["y"] + line["height"] / 2, abs=1)
+    assert figure.locator(".alpine-graph").bounding_box()["height"] == 500
+    expect(figure.locator(".alpine-legend")).to_have_text(NASTY)
+    expect(figure.get_by_role("img", name=f"Edges: {NASTY} to $a$ &amp;")).to_be_visible()
+    expect(figure.locator(".annotation")).to_have_count(0)
+
+
+def test_a_dense_graph_follows_the_theme_and_the_width_and_gives_way_to_a_heatmap(open_figure):
+    drawings = {"graph": viz.draw_graph(random_dag(300)), "matrix": viz.heatmap(np.eye(2))}
+    figure = open_figure(lambda kind: drawings[kind], "Dense.", kind=viz.Choice("Kind", list(drawings)))
+    has_red = """([canvas, red]) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
+      .data.some((value, i, all) => i % 4 === 0 && all[i + 3] > 200 && Math.abs(value - red) < 8)"""
+    page, canvas = figure.page, figure.locator("canvas").element_handle()
+    page.wait_for_function(has_red, arg=[canvas, 0x7A])
+    page.evaluate("document.documentElement.dataset.theme = 'dark'")
+    page.wait_for_function(has_red, arg=[canvas, 0x90])
+    page.set_viewport_size({"width": 390, "height": 900})
+    page.wait_for_function("canvas => canvas.width < 390", arg=canvas)
+    figure.get_by_role("radio", name="matrix").check()
+    expect(figure.locator(".alpine-graph")).to_have_count(0)
 
 
 def test_a_cells_text_lies_on_it_and_can_be_read(open_figure):
     values, texts = [[0, 1], [np.nan, 0.25]], [["pale", "dark"], ["blank", NASTY]]
     figure = open_figure(viz.heatmap(values, annotate=texts, value=NASTY), "Texts.")
     expect(figure.locator(".alpine-legend")).to_have_text(f"{NASTY}: 01")
-    written = figure.locator(".alpine-layer text")
+    written = figure.locator(".heatmap-label text")
     expect(written).to_have_text([*texts[0], *texts[1]])
-    assert [text.get_attribute("fill") for text in written.all()[:2]] == ["#000", "#fff"]
+    expect(written.nth(0)).to_have_css("fill", "rgb(0, 0, 0)")
+    expect(written.nth(1)).to_have_css("fill", "rgb(255, 255, 255)")
     box = written.last.bounding_box()
     figure.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expect(figure.locator(".alpine-readout")).to_have_text(f"row 1, column 1: {NASTY} 0.25")
+    figure.page.evaluate("document.documentElement.dataset.theme = 'dark'")
+    expect(written.nth(2)).to_have_css("fill", "rgb(255, 255, 255)")
 
 
 def test_a_heatmap_leaves_room_for_long_labels(open_figure):

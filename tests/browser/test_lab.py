@@ -89,7 +89,7 @@ def test_a_size_that_is_not_precomputed_is_trained_and_drawn_live(lab, visit, tm
     [run] = map(open_run, filter(Path.is_dir, (tmp_path / "ALPINE_RUNS").glob("dag37-*")))
     assert run.accuracy > 0.5
     expect(about).to_contain_text(f"Accuracy {run.accuracy:.1%}")
-    assert drawn(playground).locator("svg > g:first-child > g").count() == 37
+    assert drawn(playground).locator("[data-layer=nodes] > g").count() == 37
 
     set_number("Rows", 50)
     expect(page.locator(".widget-hprogress .progress-bar").last).to_be_visible(timeout=30_000)

@@ -207,7 +207,7 @@ def test_keyboard_and_awkward_names_on_a_phone(show, ring_run):
     figure.get_by_role("combobox").nth(0).select_option(label="é" * 60)
     figure.get_by_role("combobox").nth(1).select_option(label=NASTY)
     expect(figure.locator(".alpine-tokens .alpine-target")).to_have_text(NASTY)
-    expect(figure.locator("svg .alpine-target")).to_have_text(NASTY)
+    expect(figure.locator("[data-layer=marked] text", has_text=NASTY)).to_have_count(1)
     figure.page.wait_for_url(lambda url: parse_qs(urlsplit(url).query).get("path.to") == [NASTY])
     assert figure.page.evaluate("document.documentElement.scrollWidth") <= 390
     assert serious_findings(figure.page, FIGURE) == []

@@ -34,8 +34,8 @@ def test_a_name_stays_text_everywhere(visit, report):
     for figure in figures[5:7]:
         for plot in figure.locator(".js-plotly-plot").all():
             plot.scroll_into_view_if_needed()
-            # The first cell of a heatmap, or the first node of a graph, which is its last trace.
-            spot = plot.locator(".hm image, .scatterlayer .trace:last-child .point").first.bounding_box()
+            # The first cell of a heatmap, or the first node of a graph.
+            spot = plot.locator("..").locator(".hm image, [data-node] circle").first.bounding_box()
             page.mouse.move(spot["x"] + 5, spot["y"] + 5)
             expect(plot.locator(".hovertext")).to_contain_text(NASTY)
             hovers.append(plot.locator(".hovertext").text_content().split(":")[0])

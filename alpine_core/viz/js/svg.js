@@ -1,5 +1,3 @@
-// What the three pictures of a graph share.
-
 /** `element`, for SVG. */
 export function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);

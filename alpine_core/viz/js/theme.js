@@ -14,10 +14,13 @@ export function isDark() {
   return book === "dark" || (book !== "light" && system.matches);
 }
 
-/** The named colour in today's theme. Style sheets have it as `var(--alpine-NAME)`. */
+/** The named colour in today's theme. */
 export function colour(name) {
   return palette[name][Number(isDark())];
 }
+
+/** The named colour as CSS, which follows the theme by itself. */
+export const variable = (name) => name ? `var(--alpine-${name})` : "none";
 
 /** Call `listener` when the theme turns light or dark. Returns the function that stops this. */
 export function onTheme(listener) {

@@ -1,24 +1,9 @@
 // A small matrix of weights that repaints in a millisecond, for a model that trains in the page.
+import { cellCursor } from "./cell_cursor.js";
 import { element } from "./dom.js";
-
-const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 /** `onPoint` gets the [row, column] under the pointer or the arrow keys, or null. Colours end at ±`limit`. */
 export function weightGrid({ title, axes, labels, limit }, onPoint) {
-  let at = [0, 0], pointed;
-  function point(place) {
-    pointed?.classList.remove("alpine-pointed");
-    pointed = place && cells[place[0]][place[1]];
-    pointed?.classList.add("alpine-pointed");
-    at = place ?? at;
-    onPoint(place);
-  }
-  function onkeydown(event) {
-    if (!MOVES[event.key]) return;
-    event.preventDefault();
-    event.stopPropagation();
-    point(at.map((index, axis) => Math.max(0, Math.min(labels.length - 1, index + MOVES[event.key][axis]))));
-  }
   const cells = labels.map((_, i) =>
     labels.map((_, k) => element("i", { onpointerenter: () => point([i, k]) }))
   );
@@ -31,13 +16,16 @@ export function weightGrid({ title, axes, labels, limit }, onPoint) {
       tabindex: 0,
       role: "group",
       "aria-label": `${title}: the arrow keys read its cells`,
-      onkeydown,
-      onblur: () => point(null),
       onpointerleave: () => point(null),
     },
     ...["", ...labels].map(tick),
     ...cells.flatMap((row, i) => [tick(labels[i]), ...row]),
   );
+  const point = cellCursor(grid, () => [labels.length, labels.length], (cell) => {
+    grid.querySelector(".alpine-pointed")?.classList.remove("alpine-pointed");
+    if (cell) cells[cell[0]][cell[1]].classList.add("alpine-pointed");
+    onPoint(cell);
+  });
   return {
     root: element(
       "div",

@@ -1,9 +1,11 @@
 // Train it yourself: Section 4's model trains in the page, on the paths that the reader ticks.
 import { choice, slider } from "../controls.js";
 import { element } from "../dom.js";
-import { flowGraph } from "../flow_graph.js";
+import { graphView } from "../graph.js";
+import { ramp } from "../legend.js";
 import { address } from "../planning/address.js";
 import { count, descend, walk } from "../simplified.js";
+import { variable } from "../theme.js";
 import { weightGrid } from "../weight_grid.js";
 
 const FRAME_MS = 110, LIMIT = 5;
@@ -11,6 +13,8 @@ const WORDS = {
   edge: { observed: "an observed edge", missed: "an edge, but never observed", none: "not an edge" },
   pair: { observed: "observed", missed: "reachable, but never observed", none: "no path" },
 };
+const NODE = { stroke: "grid", fill: "faint", radius: 11, named: true };
+const RINGS = { observed: { stroke: "ink", width: 2 }, missed: { stroke: "ink", width: 2, dashed: true } };
 
 const button = (name, onclick) => element("button", { type: "button", onclick }, name);
 const row = (...children) => element("div", { class: "alpine-controls" }, ...children);
@@ -66,10 +70,11 @@ export function mount(root, props) {
     change();
   });
 
-  const graph = flowGraph(props), result = element("p", { class: "alpine-result", "aria-live": "polite" });
+  const graph = graphView("The graph"),
+    result = element("p", { class: "alpine-result", "aria-live": "polite" });
   const readout = element("p", { class: "alpine-readout alpine-readable", role: "status" });
   const pointer = (name, ends, words) => (cell) => {
-    graph.light(cell);
+    graph.light(cell ? ends(cell) : [], "orange");
     const [a, b] = cell ?? [];
     readout.replaceChildren(
       cell ? `${named(ends(cell), " → ")}: weight ${weights[name][a][b].toFixed(2)}, ${words(a, b)}` : "",
@@ -93,7 +98,15 @@ export function mount(root, props) {
     const kinds = labels.map((_, k) =>
       k === target ? kindOf(counts.byTarget[k][k], true) : pairKind(target, k)
     );
-    graph.paint(flows, kinds, pairs[pair]);
+    // An edge swells with the chance that the walk takes it. A step to a node with no path is a wrong turn.
+    const taken = edges.flatMap((ends, edge) => {
+      const wrong = kinds[ends[1]] === "none", width = 1 + 5 * flows[edge];
+      return flows[edge] < 0.02
+        ? []
+        : { pairs: [ends], width, stroke: wrong ? "red" : "blue", dashed: wrong };
+    });
+    const rings = kinds.map((kind, node) => ({ ...RINGS[kind], members: [node] }));
+    graph.mark({ edges: taken, nodes: [...rings, { fill: "mid", members: pairs[pair] }] });
     const shown = ticked().some((path) => path[0] === source && path.at(-1) === target);
     result.replaceChildren(
       element("strong", {}, `${(100 * valid).toFixed(0)}%`),
@@ -141,8 +154,8 @@ export function mount(root, props) {
     readout,
     element(
       "div",
-      { class: "alpine-keys" },
-      element("span", {}, `−${LIMIT}`, element("i", { class: "alpine-scale" }), `+${LIMIT}`),
+      { class: "alpine-legend" },
+      ramp("weight", ["rust", "faint", "blue"].map(variable), -LIMIT, LIMIT),
       key("observed", "observed"),
       key("missed", "real, but never observed"),
     ),
@@ -158,6 +171,12 @@ export function mount(root, props) {
       ),
     ),
   );
+  graph.show({ labels, at: props.at, edges, style: NODE, margin: 20 });
   draw();
-  return { destroy: () => clearInterval(timer) };
+  return {
+    destroy() {
+      clearInterval(timer);
+      graph.destroy();
+    },
+  };
 }

@@ -1,16 +1,15 @@
-// A plotly figure, sized to its panel and coloured for the theme.
+// A plotly figure, sized to its panel and coloured for the theme. What plotly would draw slowly comes as
+// plain data in `layout.meta`: a `graph`, which lies under the plot, and the `legend` of a graph or a heatmap.
+import { cellCursor } from "../cell_cursor.js";
 import { element } from "../dom.js";
-import { liftTexts } from "../plots/annotate.js";
-import { cursor, describe, lights, locate, rule } from "../plots/cells.js";
+import { graphView } from "../graph.js";
+import { key, ramp } from "../legend.js";
+import { cursor, describe, locate, rules } from "../plots/cells.js";
 import { fit } from "../plots/fit.js";
-import { liftKeys } from "../plots/keys.js";
-import { liftNetwork } from "../plots/network.js";
-import { shape } from "../svg.js";
 import { template, themed } from "../theme.js";
 import { rows } from "../wire.js";
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, typesetMath: false, showTips: false };
-const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
 function dequantise({ codes, low, step }) {
@@ -32,24 +31,27 @@ function expand(value, isColour = false) {
   );
 }
 
+function colourBar(name, { colorscale, zmin, zmax }) {
+  return ramp(name, colorscale.map(([stop, colour]) => `${colour} ${100 * stop}%`), zmin, zmax);
+}
+
 export async function mount(root, props, context) {
-  const plot = element("div"), keys = element("div", { class: "alpine-legend" });
-  const layer = shape("svg", { class: "alpine-layer", "aria-hidden": true });
-  const box = element("div", { class: "alpine-sheet" }, layer, plot);
-  root.append(box, keys);
-  let content = props, meta = {}, shapes = [], room = 0, at = [0, 0], marked = false, pointing = false;
+  const plot = element("div"), legend = element("div", { class: "alpine-legend" });
+  const box = element("div", { class: "alpine-sheet" }, plot), graph = graphView("The graph");
+  root.append(box, legend);
+  let content = props, meta = {}, shapes = [], room = 0, marked = false, pointing = false;
 
   async function draw() {
     room = root.clientWidth;
-    const figure = expand(content);
-    meta = figure.layout.meta ?? {};
-    Object.assign(figure.layout, fit(figure.layout, room || 600));
-    keys.replaceChildren(...meta.cells || meta.nodes ? liftKeys(figure) : []);
-    layer.replaceChildren(...meta.nodes ? liftNetwork(figure) : meta.cells ? liftTexts(figure) : []);
-    if (meta.cells) rule(figure);
-    const { data, layout } = figure;
-    shapes = layout.shapes ?? [];
+    const { data, layout } = expand(content);
+    meta = layout.meta ?? {};
+    Object.assign(layout, fit(layout, room || 600));
+    shapes = [...meta.cells ? rules(meta.cells) : [], ...layout.shapes ?? []];
     marked = false;
+    legend.replaceChildren(
+      typeof meta.scale === "string" ? colourBar(meta.scale, data[0]) : "",
+      ...(meta.legend ?? []).map((entry) => key(entry.mark, entry)),
+    );
     if (meta.cells?.kinds.length) {
       const kinds = meta.cells.kinds.map((kind) => kind.replace(/[&<>]/g, (sign) => ESCAPES[sign]));
       data[0].hovertext = data[0].customdata.map((row) => Array.from(row, (code) => kinds[code]));
@@ -59,8 +61,13 @@ export async function mount(root, props, context) {
     root.setAttribute("role", "group");
     root.setAttribute("aria-label", meta.cells ? "Heatmap: the arrow keys read its cells" : "Plot");
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom"; // a finger must scroll the page
-    const look = { meta: undefined, template: template() };
-    box.style.width = `${layout.width}px`;
+    const defaults = meta.cells ? { heatmap: [{ showscale: false }] } : {}; // the legend has the colour bar
+    const look = { shapes, meta: undefined, template: { ...template(), data: defaults } };
+    Object.assign(box.style, { width: `${layout.width}px`, height: `${layout.height}px` });
+    if (meta.graph) {
+      box.prepend(graph.root);
+      graph.show({ ...meta.graph, x: layout.xaxis.range, y: layout.yaxis.range }, meta.graph.marks);
+    } else graph.root.remove();
     await globalThis.Plotly.react(plot, data, { dragmode, ...layout, ...look }, CONFIG);
   }
 
@@ -69,41 +76,25 @@ export async function mount(root, props, context) {
     marked = extra.length > 0;
   }
 
-  function point(row, column) {
-    const { words, pair } = describe(plot.data[0], meta.cells, row, column, content.data[0].z.exact ?? true);
-    at = [row, column];
+  const size = () => meta.cells && [meta.cells.rows.length, meta.cells.columns.length];
+  const point = cellCursor(root, size, (cell, byKey) => {
+    const exact = content.data[0].z.exact ?? true;
+    const { words = "", pair = null } = cell ? describe(plot.data[0], meta.cells, ...cell, exact) : {};
     context.say(words);
     pointing = true;
     context.point(pair);
     pointing = false;
-  }
-
-  function leave() {
-    if (!meta.cells) return;
-    mark([]);
-    context.say("");
-    context.point(null);
-  }
-
-  function onKey(event) {
-    if (!meta.cells || !STEPS[event.key]) return;
-    event.preventDefault();
-    event.stopPropagation();
-    const last = [meta.cells.rows.length - 1, meta.cells.columns.length - 1];
-    point(...at.map((index, axis) => Math.max(0, Math.min(last[axis], index + STEPS[event.key][axis]))));
-    mark([cursor(...at)]);
-  }
+    mark(byKey ? [cursor(...cell)] : []);
+  });
 
   await draw();
-  plot.on(
-    "plotly_hover",
-    ({ points: [cell] }) => meta.cells && cell.curveNumber === 0 && point(cell.y, cell.x),
-  );
-  plot.addEventListener("mouseleave", leave);
-  root.addEventListener("keydown", onKey);
-  root.addEventListener("blur", leave);
+  plot.on("plotly_hover", ({ points: [cell] }) => cell.curveNumber === 0 && point([cell.y, cell.x]));
+  plot.addEventListener("mouseleave", () => point(null));
   context.onPoint((pair) => {
-    if (meta.nodes) mark(lights(meta.nodes, pair));
+    if (meta.graph) {
+      const ends = (pair ?? []).map((label) => meta.graph.labels.indexOf(label));
+      graph.light(ends.includes(-1) ? [] : ends);
+    }
     if (!meta.cells?.link || pointing) return;
     const cell = locate(meta.cells, pair);
     mark(cell ? [cursor(...cell)] : []);
@@ -118,6 +109,7 @@ export async function mount(root, props, context) {
     redraw: draw,
     destroy() {
       resized.disconnect();
+      graph.destroy();
       globalThis.Plotly.purge(plot);
     },
   };

@@ -36,7 +36,8 @@ export function fit(layout, room) {
     width: room,
     height: layout.height ?? Math.round(Math.min(most, Math.max(least, room * 0.6))),
   });
-  if (layout.meta?.nodes) return { ...size(320, 440), margin: { ...MARGIN, autoexpand: false } };
+  const none = { l: 0, r: 0, t: 0, b: 0, autoexpand: false }; // so that the axes span the graph under them
+  if (layout.meta?.graph) return { ...size(320, 440), margin: none };
   const usual = { l: TITLE + 38, b: TITLE + TICKS + 6, t: layout.showlegend ? 36 : MARGIN.t };
   return { ...size(340, 360), margin: { ...layout.xaxis?.visible === false ? {} : usual, ...layout.margin } };
 }
