@@ -64,7 +64,7 @@ def _continuous(z: NDArray[Any], scale: str, limits: tuple[float, float] | None)
 
 def _discrete(colours: list[str]) -> dict[str, Any]:
     steps = [[(i + side) / len(colours), colour] for i, colour in enumerate(colours) for side in (0, 1)]
-    return {"colorscale": steps, "zmin": -0.5, "zmax": len(colours) - 0.5, "showscale": False}
+    return {"colorscale": steps, "zmin": -0.5, "zmax": len(colours) - 0.5}
 
 
 def _outlines(boxed: NDArray[Any]) -> dict[str, Any]:
@@ -128,7 +128,7 @@ def heatmap(
     legend: list[dict[str, Any]] = []
     shapes = []
     if levels is None:
-        trace = _continuous(z, scale, limits)
+        trace = _continuous(z, scale, limits) | {"colorbar": {"title": plain(value)}}
     else:
         require(len(levels) <= len(SERIES) + 1, f"a heatmap takes at most {len(SERIES) + 1} levels")
         require(
@@ -136,6 +136,7 @@ def heatmap(
         )
         fills = ("faint", *SERIES)[: len(levels)]
         trace, kinds = _discrete([COLOURS[fill] for fill in fills]), kinds or (z, levels)
+        trace["colorbar"] = {"tickvals": list(range(len(levels))), "ticktext": list(map(plain, levels))}
         for name, fill in zip(levels, fills, strict=True):
             legend.append({"name": name, "mark": "square", "stroke": "grey", "fill": fill})
     if boxed is not None:

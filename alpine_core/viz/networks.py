@@ -12,13 +12,10 @@ from alpine_core.errors import require
 from alpine_core.graphs import Graph
 from alpine_core.graphs.reading import as_graph
 from alpine_core.viz.placement import positions
-from alpine_core.viz.theme import SERIES, canvas, plain
+from alpine_core.viz.theme import COLOURS, SERIES, canvas, plain
 
 LABELLED = 40  # nodes; a larger graph names its nodes on hover
 LANDMARKS = 8  # and names this many anyway, unless its labels are mere numbers
-
-ELSEWHERE = {"name": "hint", "text": "Pass this graph to viz.show or viz.embed.", "showarrow": False}
-"""What plotly alone shows. The page replaces the template that holds it."""
 
 Node = int | str
 """A node's number, or its label."""
@@ -38,6 +35,16 @@ def _landmarks(graph: Graph, xy: NDArray[Any]) -> list[int]:
         if len(chosen) < LANDMARKS and (abs(xy[chosen] - xy[node]) > (0.3, 0.07)).any(axis=1).all():
             chosen.append(int(node))
     return chosen
+
+
+def _for_plotly_alone(xy: NDArray[Any], edge_sets: list[dict[str, Any]]) -> dict[str, Any]:
+    """A template with the edges as plain lines, for plotly's own `show`. The page has its own template."""
+    places, shapes = [f"{x:g},{y:g}" for x, y in xy], []
+    for number, each in enumerate(edge_sets):
+        line = {"color": COLOURS[each["stroke"]], "width": each["width"]}
+        path = "".join(f"M{places[a]}L{places[b]}" for a, b in each["pairs"])
+        shapes.append({"name": str(number), "type": "path", "path": path, "line": line, "layer": "below"})
+    return {"layout": {"shapes": shapes}, "data": {"scatter": [{"textposition": "top center"}]}}
 
 
 def draw_graph(
@@ -96,14 +103,21 @@ def draw_graph(
         node_sets.append({"members": _landmarks(graph, xy), "named": True})
 
     radius = 11 if inside else 5.5 if graph.nodes <= 120 else 3
-    drawing = {
+    drawing: dict[str, Any] = {
         "labels": graph.labels,
         "at": xy.tolist(),
         "edges": np.argwhere(graph.adjacency).tolist(),
         "style": node_style("blue") | {"radius": radius, "named": labelled},
         "marks": {"edges": edge_sets, "nodes": node_sets},
     }
-    points = {"type": "scatter", "x": xy[:, 0], "y": xy[:, 1], "mode": "none", "hoveron": "points"}
+    points: dict[str, Any] = {
+        "type": "scatter",
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "mode": "markers",
+        "hoveron": "points",
+    }
+    points |= {"mode": "markers+text", "text": list(map(plain, graph.labels))} if labelled else {}
     margin = 0.17 if labelled and not inside else 0.08
     return canvas(
         [points | {"hovertext": list(map(plain, hover)), "hoverinfo": "text"}],
@@ -111,6 +125,8 @@ def draw_graph(
         xaxis={"visible": False, "range": [-margin, 1 + margin], "fixedrange": True},
         yaxis={"visible": False, "range": [-0.08, 1.11], "fixedrange": True},
         showlegend=False,
-        template={"layout": {"annotations": [ELSEWHERE]}},
+        template=_for_plotly_alone(
+            xy, [{"stroke": "grey", "width": 0.5, "pairs": drawing["edges"]}, *edge_sets]
+        ),
         meta={"graph": drawing, "legend": legend},
     )

@@ -175,7 +175,14 @@ def test_plotlys_own_additions_line_up_with_a_graph(open_figure):
     assert figure.locator(".alpine-graph").bounding_box()["height"] == 500
     expect(figure.locator(".alpine-legend")).to_have_text(NASTY)
     expect(figure.get_by_role("img", name=f"Edges: {NASTY} to $a$ &amp;")).to_be_visible()
-    expect(figure.locator(".annotation")).to_have_count(0)
+    expect(figure.locator(".shapelayer path, .scatterlayer .point")).to_have_count(1)
+
+
+def test_plotly_alone_draws_a_graph_too(visit, tmp_path):
+    viz.draw_graph(GRAPH, path=[0, 1]).write_html(tmp_path / "plain.html")
+    page = visit((tmp_path / "plain.html").as_uri())
+    expect(page.locator(".scatterlayer .textpoint")).to_have_text(list(GRAPH.labels))
+    expect(page.locator(".shapelayer path")).to_have_count(2)
 
 
 def test_a_dense_graph_follows_the_theme_and_the_width_and_gives_way_to_a_heatmap(open_figure):

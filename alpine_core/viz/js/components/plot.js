@@ -65,6 +65,7 @@ export async function mount(root, props, context) {
     const look = { shapes, meta: undefined, template: { ...template(), data: defaults } };
     Object.assign(box.style, { width: `${layout.width}px`, height: `${layout.height}px` });
     if (meta.graph) {
+      data[0].mode = "none"; // plotly only names the node under the pointer
       box.prepend(graph.root);
       graph.show({ ...meta.graph, x: layout.xaxis.range, y: layout.yaxis.range }, meta.graph.marks);
     } else graph.root.remove();
