@@ -36,9 +36,11 @@ def baseline_step() -> Callable[[], None]:
     optimiser = torch.optim.AdamW(model.parameters(), 5e-4)
 
     def step() -> None:
-        picks = torch.randint(len(rows), (BATCH,))
+        indices = torch.randint(len(rows), (BATCH,))
         optimiser.zero_grad()
-        nn.functional.cross_entropy(model(rows[picks, :-1]).flatten(0, 1), labels[picks].flatten()).backward()
+        nn.functional.cross_entropy(
+            model(rows[indices, :-1]).flatten(0, 1), labels[indices].flatten()
+        ).backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
 

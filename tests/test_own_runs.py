@@ -1,5 +1,6 @@
 """A model or a loss of one's own is an ordinary run."""
 
+import importlib
 import json
 import shutil
 from dataclasses import replace
@@ -127,9 +128,8 @@ class Net(Base):
 """
 
 
-def defined(source):
+def defined(source, **names):
     """As a notebook's cell defines it: with no file to read the source from."""
-    names = {"__name__": "__main__"}
     exec(source, names)
     return names["Net"]
 
@@ -142,6 +142,7 @@ def defined(source):
         ("shift=0", "shift=1"),
         ("= 2.0", "= 3.0"),
         ("ones(3)", "zeros(3)"),
+        ("ones(3)", "ones(3) + 1j"),
         ('"gain": 1', '"gain": 2'),
         ("closure(0)", "closure(1)"),
         ("size = 4", "size = 5"),
@@ -154,11 +155,22 @@ def test_any_edit_gives_another_name(edit):
     assert label(defined(SOURCE.replace(*edit))) != label(defined(SOURCE))
 
 
+def test_an_edit_of_an_imported_helper_gives_another_name(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    source, labels = "import my_helpers\ndef Net(tokens):\n    return my_helpers.size(tokens)", set()
+    for body in ("tokens", "2 * tokens"):
+        (tmp_path / "my_helpers.py").write_text(f"def size(tokens):\n    return {body}")
+        importlib.invalidate_caches()
+        importlib.reload(importlib.import_module("my_helpers"))
+        labels.add(label(defined(source)))
+    assert len(labels) == 2
+
+
 def test_a_comment_or_a_copy_gives_the_same_name():
-    net = defined(SOURCE)
+    net = defined(SOURCE, __name__="__main__")
     before = label(net)
     net(5)(torch.tensor([[1]]))
-    assert before == label(net) == label(defined("# A note.\n\nunrelated = 1" + SOURCE))
+    assert before == label(net) == label(defined("# A note.\n\nembed = 'no attribute of Net'" + SOURCE))
     assert before == label(cloudpickle.loads(cloudpickle.dumps(net)))
 
 
@@ -213,7 +225,7 @@ def test_a_folder_runs_no_code(looped, tmp_path):
 
 
 def test_a_sweep_sends_a_notebooks_class_to_its_workers(tmp_path):
-    specs = [replace(TINY, model=defined(SOURCE), loss=lambda x, y: brier(x, y)), TINY]
+    specs = [replace(TINY, model=defined(SOURCE, __name__="__main__"), loss=lambda x, y: brier(x, y)), TINY]
     result = sweep(specs, tmp_path, keep_weights=specs, workers=1, device="cpu", progress=False)
     assert (result.failed, result.trained) == ({}, specs)
     assert [type(Store(tmp_path).find(spec).model).__name__ for spec in specs] == ["Net", "Looped"]

@@ -121,6 +121,7 @@ def test_a_subclass_is_built_as_the_gpt_is_and_never_passed_off_as_it(tmp_path):
     run = train(**TINY, model=WithMuteBlocks, layers=2, recipe="multi-token", runs=tmp_path)
     assert [type(block) for block in run.model.blocks] == [Mute, Mute]
     assert run.model.config.width == 8
+    assert open_run(run.folder).spec == run.spec
     assert np.isfinite(run.history["loss"].iloc[-1])
     with pytest.raises(InputError, match="this is the WithMuteBlocks model"):
         export_gpt2(run, tmp_path / "gpt2")

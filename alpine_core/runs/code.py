@@ -4,12 +4,13 @@ It reads what Python will run, and not the source: a notebook's classes have non
 changed since it was imported.
 """
 
+import dis
 import hashlib
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import torch
@@ -46,16 +47,17 @@ def label(value: Any, name: str = "") -> str:
     package = (getattr(root, "__module__", None) or "").partition(".")[0]
     followed = [package] * (package not in ("torch", "alpine_core", *sys.stdlib_module_names))
     edited = gpt_is_edited()
-    parts = _Walk(followed + [GPT.__module__] * edited).of([value, GPT if edited else None])
+    digest = hashlib.sha256()
+    for part in _Walk(followed + [GPT.__module__] * edited).of([value, GPT if edited else None]):
+        digest.update(f"{part!r},".encode())
     name = name or re.sub(r"\W", "", getattr(root, "__name__", type(root).__name__))[:40]
-    return f"{name}@{hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:12]}"
+    return f"{name}@{digest.hexdigest()[:12]}"
 
 
-def _names(code: CodeType) -> list[str]:
-    inner = [
-        name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names(constant)
-    ]
-    return sorted({*code.co_names, *inner})
+def _names(code: CodeType, *operations: str) -> list[str]:
+    """The names that these operations take, in `code` and in the functions inside it."""
+    inner = (_names(each, *operations) for each in code.co_consts if isinstance(each, CodeType))
+    return sorted({op.argval for op in dis.get_instructions(code) if op.opname in operations}.union(*inner))
 
 
 class _Walk:
@@ -64,45 +66,46 @@ class _Walk:
     def __init__(self, followed: list[str]) -> None:
         self.followed, self.described, self.open = followed, set[Any](), set[int]()
 
-    def is_library(self, module: str | None) -> bool:
+    def library(self, module: str | None) -> dict[str, Any]:
+        """What this module holds, if it is a library's."""
         package = (module or "").partition(".")[0]
         file = getattr(sys.modules.get(package), "__file__", None) or ""
         installed = package in ("alpine_core", *sys.stdlib_module_names) or "-packages" in file
-        return installed and package not in self.followed and module not in self.followed
+        theirs = installed and package not in self.followed and module not in self.followed
+        return getattr(sys.modules.get(module or ""), "__dict__", {}) if theirs else {}
 
-    def of(self, value: Any, names: list[str] | None = None) -> Iterator[Any]:
-        """Plain values that describe `value`. Of a module, only the attributes among `names` count."""
+    def of(self, value: Any, attributes: Sequence[str] = ()) -> Iterator[Any]:
+        """Plain values that describe `value`. Of a module, only these `attributes` count."""
         if isinstance(value, int | float | complex | str | bytes | None):
             yield value
         elif id(value) not in self.open:
             self.open.add(id(value))
             yield type(value).__name__
-            for part in self.parts(value, names or []):
-                yield from self.of(part, names)
+            for part in self.parts(value, attributes):
+                yield from self.of(part, attributes)
             self.open.remove(id(value))
-            yield ...
+            yield "end"
 
-    def parts(self, value: Any, names: list[str]) -> Any:
+    def parts(self, value: Any, attributes: Sequence[str]) -> Any:
         match value:
             case ModuleType():
-                members = {} if self.is_library(value.__name__) else vars(value)
-                return [value.__name__, *(members[name] for name in names if name in members)]
-            case type() | FunctionType() if value in self.described or self.is_library(value.__module__):
-                return [value.__module__ * (value not in self.described), value.__qualname__]
+                members = {} if self.library(value.__name__) else vars(value)
+                return [value.__name__, *(members[name] for name in attributes if name in members)]
+            case type() | FunctionType() if value is self.library(value.__module__).get(value.__name__, ...):
+                return [value.__module__, value.__name__]
+            case type() | FunctionType() if value in self.described:
+                return [value.__name__]
             case type():
                 self.described.add(value)
                 members = {k: v for k, v in sorted(vars(value).items()) if k[:2] != "__" or callable(v)}
                 return [value.__name__, value.__bases__, members]
             case FunctionType():
                 self.described.add(value)
-                names = _names(value.__code__)
-                used = [
-                    value.__globals__[name]
-                    for name in names
-                    if name in value.__globals__ and name[:2] != "__"
-                ]
-                used += [cell.cell_contents for cell in value.__closure__ or () if "empty" not in repr(cell)]
-                return [value.__code__, value.__defaults__, value.__kwdefaults__, *self.of(used, names)]
+                code = value.__code__
+                used = [value.__globals__.get(name) for name in _names(code, "LOAD_GLOBAL")]
+                used += [cell.cell_contents for cell in value.__closure__ or () if cell != CellType()]
+                attributes = _names(code, "LOAD_ATTR", "LOAD_METHOD")
+                return [code, value.__defaults__, value.__kwdefaults__, *self.of(used, attributes)]
             case CodeType():
                 return [value.co_code, value.co_consts, value.co_names, value.co_varnames]
             case property():
@@ -114,7 +117,8 @@ class _Walk:
             case set() | frozenset():
                 return sorted(map(repr, value))
             case torch.Tensor():
-                return [value.detach().cpu().double().numpy()]
+                content = value.detach().cpu().to_dense().flatten().contiguous().view(torch.uint8)
+                return [str(value.dtype), *value.shape, hashlib.sha256(content.numpy().data).digest()]
             case _ if hasattr(value, "__wrapped__"):  # a static method, or a function under a decorator
                 return [value.__wrapped__]
         try:
@@ -124,5 +128,5 @@ class _Walk:
         return (
             [reduced]
             if isinstance(reduced, str)
-            else [list(r) if isinstance(r, Iterator) else r for r in reduced]
+            else [[*r] if isinstance(r, Iterator) else r for r in reduced]
         )

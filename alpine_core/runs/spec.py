@@ -134,7 +134,9 @@ class RunSpec:
         )
         require_shape(self.layers, self.heads, self.width)
         require(
-            takes_config(self._builder) or all(getattr(self, key) == getattr(RunSpec, key) for key in SHAPE),
+            takes_config(self._builder)
+            or isinstance(self.model, Absent)
+            or all(getattr(self, key) == getattr(RunSpec, key) for key in SHAPE),
             f"--layers, --heads and --width shape a GPT, not {what}, which takes only its `options`",
         )
         require(self.loss is None or callable(self.loss), f"the loss must be a function, not {self.loss!r}")

@@ -9,8 +9,6 @@ from torch import Tensor, nn
 
 from alpine_core.training.settings import LoopSettings
 
-_LAYERS = (nn.Linear, nn.MultiheadAttention, nn.RNNBase, nn.RNNCellBase)
-
 
 def make_optimisers(
     learner: nn.Module, recipe: LoopSettings, dtype: torch.dtype
@@ -25,7 +23,8 @@ def make_optimisers(
 
     device = next(learner.parameters()).device
     weights = [weight for weight in learner.parameters() if weight.requires_grad]
-    in_layers = owned_by(_LAYERS) - owned_by(nn.Embedding)  # an output matrix may be tied to an embedding
+    # An output matrix that is tied to an embedding counts as an embedding.
+    in_layers = owned_by((nn.Linear, nn.MultiheadAttention)) - owned_by(nn.Embedding)
     matrices = [w for w in weights if w.ndim > 1 and w in in_layers]
     embeddings = [w for w in weights if w.ndim > 1 and w not in in_layers]
     groups = [
