@@ -234,7 +234,21 @@ def test_a_sweep_sends_a_notebooks_class_to_its_workers(tmp_path):
 def test_the_commands(tmp_path, capsys):
     file = shutil.copy(own_models.__file__, tmp_path / "mine.py")
     model, loss = ["--model", f"{file}:Looped"], ["--loss", f"{file}:brier"]
-    command = ["train", "--nodes", "15", "--edge-prob", "0.3", "--steps", "3", "--width", "8", *model, *loss]
+    command = [
+        "train",
+        "--nodes",
+        "15",
+        "--edge-prob",
+        "0.3",
+        "--train-fraction",
+        "0",
+        "--steps",
+        "3",
+        "--width",
+        "8",
+        *model,
+        *loss,
+    ]
 
     def trained(*more):
         assert main([*command, "--runs", str(tmp_path), "--json", *more]) == 0
@@ -245,7 +259,8 @@ def test_the_commands(tmp_path, capsys):
     assert open_run(folder, model=Looped).model.loops == 1
     assert main(["plan", folder, "0", "9", *model]) == 0
     assert main(["report", folder, "-o", str(tmp_path / "page.html"), *model]) == 0
-    assert "A Looped model on a graph of 15 nodes" in (tmp_path / "page.html").read_text("utf-8")
+    assert "A Looped model on a graph of 15 nodes" in (page := (tmp_path / "page.html").read_text("utf-8"))
+    assert "repair-paths.txt --model=FILE.py:Looped --loss=FILE.py:brier" in page
     (tmp_path / "paths.txt").write_text(
         "{0} {1} {0} {1}".format(*np.argwhere(open_run(folder).graph.adjacency)[0])
     )

@@ -106,7 +106,7 @@ def train(
         train_fraction=train_fraction,
         paths=paths,
         sampler=sampler,
-        model=o.own_code(model) if ":" in model else model,
+        model=o.own_code(model) if ".py" in model else model,
         options=given,
         loss=o.own_code(loss),
         recipe=recipe,

@@ -87,7 +87,7 @@ def _summary(run: Run) -> str:
     shape = f"{counted(spec.layers, 'layer')}, {counted(spec.heads, 'head')} and width {spec.width}"
     cycles = "and no cycles" if graph.acyclic else "with cycles"
     hard = score.where("2", "3+")
-    loss = f", with the loss {run.settings['loss'].partition('@')[0]}" if spec.loss else ""
+    loss = f", with the loss {run.own_names['loss']}" if spec.loss else ""
     return (
         f'<p class="lead">It finds a valid path for <b>{score.accuracy:.1%}</b> of '
         f"{counted(score.pairs, 'test pair')}"
@@ -167,7 +167,8 @@ def _repairs(run: Run, failures: Failures) -> list[viz.Embedded | str]:
         f'<p><a download="{_REPAIRS}" href="data:text/plain;charset=utf-8;base64,{content}">Download the '
         "paths</a>. In the folder where you save them, this trains the model anew with them added:</p>"
     )
-    command = shlex.join(["alpine-core", "repair", str(run.folder.resolve()), _REPAIRS])
+    own = [f"--{key}=FILE.py:{name}" for key, name in run.own_names.items()]
+    command = shlex.join(["alpine-core", "repair", str(run.folder.resolve()), _REPAIRS, *own])
     advice = (
         "A lower degree puts the first step into the data; it does not promise that the model learns it. A "
         "pair of degree 0 or 1 has that step already, so it gets no path."

@@ -41,8 +41,8 @@ def open_run(folder: str | Path | Run, *, model: Any = None, loss: Any = None, t
     run, given = folder, {"model": model, "loss": loss, "task": task}
     own = {key: value for key, value in given.items() if value is not None}
     for key in own:
-        stored = run.settings.get(key, "")
-        require(isinstance(stored, dict) or "@" in stored, f"{run.folder}: the run has no {key} of its own")
+        has_one = key in (run.settings if key == "task" else run.own_names)
+        require(has_one, f"{run.folder}: the run has no {key} of its own")
     return replace(run, _own=run._own | own) if own else run
 
 
@@ -73,10 +73,16 @@ class Run:
         return self._manifest["spec"]
 
     @property
+    def own_names(self) -> dict[str, str]:
+        """The names of its "model" and its "loss", if they are your own."""
+        labels = {key: self.settings.get(key, "") for key in ("model", "loss")}
+        return {key: label.partition("@")[0] for key, label in labels.items() if "@" in label}
+
+    @property
     def model_name(self) -> str:
         """ "GPT", "join-chain planner", or "Net model" for a class of your own."""
-        name, own, _ = self.settings["model"].partition("@")
-        return f"{name} model" if own else "GPT" if name == "gpt" else f"{name} planner"
+        name, own = self.settings["model"], self.own_names.get("model")
+        return f"{own} model" if own else "GPT" if name == "gpt" else f"{name} planner"
 
     @cached_property
     def spec(self) -> RunSpec:
