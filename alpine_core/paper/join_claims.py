@@ -141,7 +141,8 @@ CLAIMS = [
     _claim("Section II", "Layers and heads")(
         "Jg", "It needs several layers, and several heads", _ARGUED,
         f"2 layers of 3 heads average {LEARNED} or more, 0.03 over the best single layer and over 1 head",
-        _trained(_shape_matters)),
+        _trained(_shape_matters),
+        note="This is not firm: with another processor's rounding, the same seeds were inconclusive."),
     _claim("Section IV", "Can it be learned?")(
         "Jh", "A head's attention learns a binary predicate", _ARGUED,
         "for each relation, the closest head puts 0.8 or more of its attention on it (chance is about 0.4)",

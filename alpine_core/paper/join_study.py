@@ -48,7 +48,7 @@ NO_SKIP = Design((3, 3), skip=False)
 ONE_KNOWN, ALL_KNOWN = Design((3, 3), known=("W13",)), Design((3, 3), known=("W01", "W02", "W13", "W14"))
 DESIGNS = (NO_JOINS, *GRID.values(), FEWER_LATER, FEWER_EARLIER, NO_SKIP, ONE_KNOWN, ALL_KNOWN)
 DOUBLINGS = [*((design, 2400, 4800) for design in DESIGNS), (GRID[1, 4], 4800, 9600)]
-"""Each design is also trained for half the recipe's steps, and one that was still rising for twice them."""
+"""Each design is also trained for half the recipe's steps, and the best single layer for twice them."""
 SPECS = [spec for design, *lengths in DOUBLINGS for steps in lengths for spec in design.specs(steps)]
 
 

@@ -441,8 +441,8 @@ viz.say(
 # ### Is that long enough?
 #
 # A design that is merely slow would look like one that cannot learn. So we also trained every network for
-# half as many steps. We call a design level if the second half gains it nothing clear, and doubled the
-# steps again for any that was not.
+# half as many steps. We call a design level if the second half gains it nothing clear. The best
+# single layer, which a second layer has to beat, also got twice the steps.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: what twice the steps gain
