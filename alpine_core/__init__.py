@@ -6,6 +6,8 @@ The names below load on first use, so that importing the package, and `alpine-co
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+__version__ = "0.1.0"
+
 if TYPE_CHECKING:
     from alpine_core.data import make_dataset, read_dataset
     from alpine_core.errors import InputError
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from alpine_core.graphs import Graph, blocksworld, random_dag, read_graph
     from alpine_core.model import baselines
     from alpine_core.report import write_report
-    from alpine_core.runs import Run, RunSpec, get_run, open_run, train
+    from alpine_core.runs import Run, RunSpec, get_run, list_runs, open_run, train
 
 __all__ = [
     "Graph",
@@ -25,6 +27,7 @@ __all__ = [
     "blocksworld",
     "export_gpt2",
     "get_run",
+    "list_runs",
     "make_dataset",
     "open_run",
     "random_dag",

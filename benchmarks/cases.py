@@ -1,5 +1,8 @@
 """What is timed. A case takes a seed and gives its seconds, with an accuracy where it trains a model."""
 
+import json
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,7 +15,7 @@ import networkx as nx
 import numpy as np
 import torch
 
-from alpine_core import RunSpec, get_run, make_dataset, random_dag, read_graph, score
+from alpine_core import RunSpec, get_run, make_dataset, open_run, random_dag, read_graph, score
 from alpine_core.evaluation import attempt
 from alpine_core.training import Trainer, make_trainer
 
@@ -85,6 +88,43 @@ def whole_run(seed: int, device: str, figure: bool = False, **settings: Any) -> 
     return {"seconds": seconds, "accuracy": run.accuracy, "degrees 0, 1": run.score.where("0", "1").accuracy}
 
 
+_COMMAND = """
+import sys, time, torch
+torch.set_num_threads(int(sys.argv[1]))
+start = time.perf_counter()
+from alpine_core.cli import main
+status = main(sys.argv[2:])
+print(time.perf_counter() - start, file=sys.stderr)
+sys.exit(status)
+"""
+
+
+def command(seed: int, device: str, options: str = "", graph: Callable[[], Any] | None = None) -> Result:
+    """All of `alpine-core train` in a new process, past importing torch."""
+    with tempfile.TemporaryDirectory() as folder:
+        words = [
+            "train",
+            *options.split(),
+            f"--seed={seed}",
+            f"--device={device}",
+            f"--runs={folder}",
+            "--json",
+        ]
+        if graph:
+            nx.write_graphml(nx.convert_node_labels_to_integers(graph()), f"{folder}/graph.graphml")
+            words.append(f"--graph={folder}/graph.graphml")
+        program = [sys.executable, "-c", _COMMAND, str(torch.get_num_threads()), *words]
+        done = subprocess.run(program, capture_output=True, text=True, check=True)
+        run = open_run(json.loads(done.stdout)["run"])
+    seconds = float(done.stderr.split()[-1])
+    return {
+        "seconds": seconds,
+        "accuracy": run.accuracy,
+        "degrees 0, 1": run.score.where("0", "1").accuracy,
+        "training": run.provenance["train_seconds"],
+    }
+
+
 @dataclass(frozen=True)
 class Case:
     """One row of the table. `seeds` is how many it is repeated on."""
@@ -121,5 +161,14 @@ CASES = [
     Case("300 nodes, p = 0.02", "graphs", partial(training, nodes=300, edge_prob=0.02), 1),
     Case("100 nodes, 6 layers, 6 heads", "graphs", partial(training, nodes=100, layers=6, heads=6), 1),
     Case("10 x 10 grid, 3 layers", "graphs", partial(training, graph=GRAPHS["10 x 10 grid"], layers=3), 1),
+    Case("train --nodes 100", "commands", partial(command, options="--nodes 100")),
+    Case("train --blocks 5", "commands", partial(command, options="--blocks 5"), 1),
+    Case(
+        "train, 300-node chain",
+        "commands",
+        partial(command, graph=partial(nx.path_graph, 300, nx.DiGraph)),
+        1,
+    ),
+    Case("train, 30 x 30 grid", "commands", partial(command, graph=partial(nx.grid_2d_graph, 30, 30)), 1),
     Case("whole paper run, 100 nodes", "gpu", partial(whole_run, nodes=100, recipe="paper")),
 ]

@@ -34,21 +34,20 @@ def _measure(number: int, threads: int, device: str) -> dict[str, Any]:
     whole_run(0, device, figure=True, nodes=20, edge_prob=0.3, steps=2)  # libraries load on first use
     case = CASES[number]
     results = pd.DataFrame(case.run(FIRST_SEED + seed, device) for seed in range(case.seeds))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e9 / 1024
-    )
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    peak /= 1e9 if sys.platform == "darwin" else 1e9 / 1024
     return {"work": case.name, "seeds": case.seeds, **results.median().to_dict(), "peak GB": peak}
 
 
 def main(
     groups: Annotated[
-        list[str] | None, typer.Argument(help="core, long, graphs or gpu; or a row's name.")
+        list[str] | None, typer.Argument(help="core, long, graphs, commands or gpu; or a row's name.")
     ] = None,
     threads: int = torch.get_num_threads(),
     device: str = "cpu",
 ) -> None:
     """Print medians over seeds. The baseline is timed first and last, on the CPU with the same threads."""
-    wanted, where = set(groups or ["core", "long", "graphs"]), choose_device(device)
+    wanted, where = set(groups or ["core", "long", "graphs", "commands"]), choose_device(device)
     if unknown := wanted - {name for case in CASES for name in (case.group, case.name)}:
         raise typer.BadParameter(f"no such benchmark: {', '.join(sorted(unknown))}")
     torch.set_num_threads(threads)

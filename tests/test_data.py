@@ -117,8 +117,8 @@ def test_blocksworld_paths_average_about_seven_steps():
 
 def test_limits_are_refused_with_the_estimate_and_the_option(monkeypatch):
     with pytest.raises(InputError, match=r"would have 1\d\d,\d{3},\d{3} paths.*--paths"):
-        make_dataset(random_dag(5000))
+        make_dataset(random_dag(5000), fit=False)
     with pytest.raises(InputError, match=r"paths of about \d{3} nodes.*--paths"):
-        make_dataset(Graph.from_networkx(nx.path_graph(600, nx.DiGraph)))
+        make_dataset(Graph.from_networkx(nx.path_graph(600, nx.DiGraph)), fit=False)
     monkeypatch.setattr(dataset, "MAX_TEST_PAIRS", 10)
     assert len(make_dataset(random_dag(50)).split.test_pairs) == 10

@@ -8,8 +8,8 @@ from hypothesis import given
 from reference import trainer_for
 
 from alpine_core import RunSpec, make_dataset, score
-from alpine_core.training import RECIPES
-from alpine_core.training.optimisers import Muon
+from alpine_core.training import RECIPES, LoopSettings
+from alpine_core.training.optimisers import Optimiser
 from alpine_core.training.pooled import PooledTargets
 
 
@@ -63,16 +63,15 @@ def test_the_paper_recipe_is_the_authors_loop():
 @pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
 def test_muon_follows_torchs_own(shape):
     generator = torch.Generator().manual_seed(0)
-    ours, theirs = (torch.ones(shape, requires_grad=True) for _ in range(2))
-    optimisers = [
-        Muon([ours], torch.tensor(0.1), 0.2, 5, torch.float32),
-        torch.optim.Muon([theirs], 0.1, 0.2, 0.9),
-    ]
+    layer, theirs = torch.nn.Linear(*shape[::-1], bias=False), torch.ones(shape, requires_grad=True)
+    ours = torch.nn.init.ones_(layer.weight)
+    optimiser = Optimiser(layer, LoopSettings(3, 1, 0, matrix_rate=0.1, weight_decay=0.2), torch.float32)
+    optimiser.set_rates(1)
+    reference = torch.optim.Muon([theirs], 0.1, 0.2, 0.9)
     for _ in range(3):
         ours.grad = torch.randn(shape, generator=generator)
         theirs.grad = ours.grad.clone()
-        for optimiser in optimisers:
-            optimiser.step()
+        optimiser.step(), reference.step()
     assert (ours - 1).abs().max() > 0.1
     torch.testing.assert_close(ours, theirs, atol=0.005, rtol=0)  # theirs rounds to bfloat16
 

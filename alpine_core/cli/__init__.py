@@ -1,10 +1,12 @@
 """The `alpine-core` command. Each command imports what it needs, so that `--help` does not load torch."""
 
 import sys
+from typing import Annotated
 
 import typer
 
-from alpine_core.cli import runs, sharing, studies
+from alpine_core import __version__
+from alpine_core.cli import experiments, runs, sharing, studies
 from alpine_core.errors import InputError
 
 app = typer.Typer(
@@ -13,8 +15,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (*runs.COMMANDS, *sharing.COMMANDS, *studies.COMMANDS):
-    app.command()(command)
+for command in (*runs.COMMANDS, *experiments.COMMANDS, *sharing.COMMANDS, *studies.COMMANDS):
+    app.command(context_settings={"ignore_unknown_options": command is studies.sweep})(command)
+
+
+@app.callback(invoke_without_command=True)
+def _version(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        print(f"alpine-core {__version__}")
+        raise typer.Exit
 
 
 def main(arguments: list[str] | None = None) -> int:

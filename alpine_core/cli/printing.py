@@ -5,7 +5,11 @@ import math
 import sys
 from typing import TYPE_CHECKING, Any
 
+from alpine_core.progress import phase
+
 if TYPE_CHECKING:
+    import pandas as pd
+
     from alpine_core.runs import Run
 
 
@@ -24,19 +28,42 @@ def shown(label: str) -> str:
     return label if label.isprintable() else repr(label)
 
 
+def print_table(table: "pd.DataFrame") -> None:
+    """Print a table for a person."""
+    cells = table.astype(object).where(table.notna(), "-")
+    text = cells.map(lambda cell: f"{cell:.4g}" if isinstance(cell, float) else shown(str(cell)))
+    print(text.to_string(index=False) if len(table) else "No runs.")
+
+
 def _number(value: float) -> float | None:
     return None if math.isnan(value) else value
 
 
 def print_run(run: "Run", as_json: bool) -> None:
-    """Print a run's scores, beside a blind walk's where the graph has cycles."""
-    from alpine_core.evaluation import blind_walk_accuracy
+    """Print a run's scores: for logs beside the baselines', and where there are cycles a blind walk's."""
+    from alpine_core.evaluation import baseline_scores, beside_baselines, blind_walk_accuracy
 
-    blind_walk = None if run.graph.acyclic else blind_walk_accuracy(run.split)
+    with phase("scoring the baselines"):
+        others = baseline_scores(run.split, run.settings["seed"]) if run.logs_summary else {}
+        blind_walk = (
+            None
+            if run.graph.acyclic
+            else others["blind walk"].accuracy
+            if others
+            else blind_walk_accuracy(run.split)
+        )
+    if run.logs_summary:
+        note(run.logs_summary)
     if as_json:
-        print_json(run_json(run) | {"blind_walk": blind_walk})
-    else:
-        print(run_table(run, blind_walk))
+        logs = {
+            "baselines": {name: each.accuracy for name, each in others.items()},
+            "logged": run.extras.get("logged"),
+        }
+        print_json(run_json(run) | {"blind_walk": blind_walk} | (logs if others else {}))
+        return
+    if others:
+        print(*beside_baselines(run.score, others, run.extras["logged"]), "", sep="\n")
+    print(run_table(run, blind_walk))
 
 
 def run_json(run: "Run") -> dict[str, Any]:
@@ -50,6 +77,8 @@ def run_json(run: "Run") -> dict[str, Any]:
             degree: {"pairs": int(row["pairs"]), "accuracy": _number(row["accuracy"])}
             for degree, row in score.by_degree.iterrows()
         },
+        "interval": score.interval,
+        "sampled": score.sampled,
         "errors": score.errors,
         "no_revisit": _number(score.no_revisit),
         "stretch": _number(score.stretch),
@@ -74,6 +103,9 @@ def run_table(run: "Run", blind_walk: float | None) -> str:
         "",
         "Degree 2 or more: no training path to the target passes a neighbour of the source.",
     ]
+    if score.sampled:
+        low, high = score.interval
+        lines.append(f"Only a sample of the pairs was tried. The 95% interval is {low:.3f} to {high:.3f}.")
     if errors := ", ".join(f"{kind} {share:.1%}" for kind, share in score.errors.items() if share >= 0.0005):
         lines.append(f"Errors: {errors}.")
     if blind_walk is not None and score.accuracy:

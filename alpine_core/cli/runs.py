@@ -3,13 +3,14 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from alpine_core.cli import options as o
 from alpine_core.cli.printing import note, print_json, print_run, shown
 from alpine_core.errors import InputError, require
+from alpine_core.progress import phase
 
 
 def graph(
@@ -44,6 +45,7 @@ def graph(
 
 
 def train(
+    context: Context,
     nodes: o.Nodes = None,
     edge_prob: o.EdgeProb = None,
     shuffled: o.Shuffled = False,
@@ -54,8 +56,9 @@ def train(
     columns: o.Columns = None,
     delimiter: o.Delimiter = None,
     encoding: o.Encoding = None,
+    logs: Annotated[Path | None, Option(help="Logged paths, one a line. --graph is then optional.")] = None,
     train_fraction: Annotated[
-        float | None, Option(help="The share of pairs to train on.  [default: 0.5; Blocksworld 0.8]")
+        float | None, Option(help="The share of pairs to train on.  [default: 0.5; Blocksworld and logs 0.8]")
     ] = None,
     paths: Annotated[
         int | None, Option(help="Training paths in all.  [default: 20 a pair; Blocksworld 50,000]")
@@ -72,6 +75,9 @@ def train(
     options: Annotated[str, Option(metavar="JSON", help="Your model's, such as '{\"loops\": 4}'.")] = "{}",
     steps: Annotated[int | None, Option(help="In place of the recipe's own.")] = None,
     seed: o.Seed = 0,
+    weights_seed: Annotated[
+        int | None, Option(help="For the weights and batches alone, so the data stays.")
+    ] = None,
     device: o.Device = "auto",
     runs: o.Runs = None,
     as_json: o.Json = False,
@@ -87,34 +93,40 @@ def train(
 
     from alpine_core.data.text import folder_files, read_dataset
     from alpine_core.graphs.source import GraphSource
-    from alpine_core.runs import train
+    from alpine_core.runs.api import get_run, make_spec
 
-    source = GraphSource(nodes, edge_prob, shuffled, blocks, reading.graph if reading else None)
-    if graph and graph.is_dir() and not train_paths:
+    if graph and graph.is_dir() and not (train_paths or logs):
         train_paths, test_pairs = folder_files(graph)
-    data = dict(vars(source))
-    if train_paths and test_pairs:
-        data = {"dataset": read_dataset(source.make(seed), train_paths, test_pairs)}
+    data: dict[str, Any] = {"nodes": nodes, "edge_prob": edge_prob, "shuffled": shuffled, "blocks": blocks}
+    data["graph"] = reading and reading.graph
     try:
         given = dict(json.loads(options))
     except (ValueError, TypeError):
         raise InputError(f"--options must be a JSON object, not {options!r}") from None
     shape = {"layers": layers, "heads": heads, "width": width}
-    data |= {name: size for name, size in shape.items() if size is not None}
-    run = train(
-        **data,
-        train_fraction=train_fraction,
-        paths=paths,
-        sampler=sampler,
-        model=o.own_code(model) if ".py" in model else model,
-        options=given,
-        loss=o.own_code(loss),
-        recipe=recipe,
-        steps=steps,
-        seed=seed,
-        runs=runs,
-        device=device,
-    )
+    with phase("reading"):
+        if train_paths and test_pairs:
+            data = {"dataset": read_dataset(GraphSource(**data).make(seed), train_paths, test_pairs)}
+        spec = make_spec(
+            **data,
+            **{key: size for key, size in shape.items() if size is not None},
+            logs=logs,
+            train_fraction=train_fraction,
+            paths=paths,
+            sampler=sampler,
+            model=o.own_code(model) if ".py" in model else model,
+            options=given,
+            loss=o.own_code(loss),
+            recipe=recipe,
+            steps=steps,
+            seed=seed,
+            weights_seed=weights_seed,
+        )
+    if context.obj is not None:  # `sweep` collects the specs of its grid here
+        require(not as_json, "sweep has no --json: use `alpine-core runs --json` afterwards")
+        context.obj.append(spec)
+        return
+    run = get_run(spec, runs=runs, device=device, progress=True, published=False)
     if reading:
         note(reading.summary)
     print_run(run, as_json)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from alpine_core.cli import options as o
+from alpine_core.progress import phase
 
 
 def report(
@@ -16,7 +17,10 @@ def report(
     """Write one self-contained HTML page about a run."""
     from alpine_core.report import write_report
 
-    print(f"Report: {write_report(o.trained_run(folder, model), output)}")
+    run = o.trained_run(folder, model)
+    with phase("making the report"):
+        written = write_report(run, output)
+    print(f"Report: {written}")
 
 
 def export(

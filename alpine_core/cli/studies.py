@@ -1,12 +1,13 @@
 """The commands about the book's studies."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from alpine_core.cli import options as o
-from alpine_core.cli.printing import note, print_json
+from alpine_core.cli.experiments import grid_specs
+from alpine_core.cli.printing import note, print_json, print_table
 from alpine_core.errors import require
 
 if TYPE_CHECKING:
@@ -21,16 +22,32 @@ def _summarise(result: "SweepResult") -> None:
 
 
 def sweep(
-    study: Annotated[str, Argument(help="A study of docs/reproducing.md, or all.")],
+    what: Annotated[
+        list[str], Argument(metavar="STUDY | GRID", help="A study of docs/reproducing.md, or all.")
+    ],
     runs: o.Runs = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
     device: o.Device = "auto",
 ) -> None:
-    """Train the runs of a study that the store lacks. The status is 1 if any fails."""
-    from alpine_core.paper.reproduce import sweep_study
+    """Train the runs of a study, or of your own grid, that the store lacks. The status is 1 if any fails.
 
-    result = sweep_study(study, runs, workers=workers, scheduler=scheduler, device=device)
+    A grid is the options of train, with commas between values: --nodes 60 --train-fraction 0.1,0.3 --seed 0,1
+    """
+    how: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "device": device}
+    if what[0].startswith("-"):
+        from alpine_core.runs import Store, runs_table, sweep
+
+        specs = dict.fromkeys(grid_specs(what))
+        result, store = sweep(specs, runs, keep_weights=specs, **how), Store(runs)
+        print_table(
+            runs_table([run for spec in specs if spec not in result.failed if (run := store.find(spec))])
+        )
+    else:
+        require(not what[1:], f"a study takes none of these: {' '.join(what[1:])}")
+        from alpine_core.paper.reproduce import sweep_study
+
+        result = sweep_study(what[0], runs, **how)
     _summarise(result)
     raise Exit(bool(result.failed))
 
@@ -72,7 +89,7 @@ def reproduce(
 
     result, table = reproduce(study, runs, workers=workers, scheduler=scheduler, device=device)
     _summarise(result)
-    print(table.to_string(index=False, float_format="{:.3f}".format))
+    print_table(table)
     print(f"{table['agrees'].sum()} of {len(table)} agree")
     raise Exit(bool(result.failed) or not table["agrees"].all())
 

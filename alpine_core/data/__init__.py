@@ -1,6 +1,7 @@
 """Data: training paths, test pairs, and what the paths show of the graph."""
 
 from alpine_core.data.dataset import Dataset, make_dataset
+from alpine_core.data.logs import Logs, read_logs
 from alpine_core.data.paths import Paths
 from alpine_core.data.repair import add_paths, repair_paths
 from alpine_core.data.samplers import SAMPLERS, default_sampler, sample_paths
@@ -14,6 +15,7 @@ __all__ = [
     "REACHABILITY_KINDS",
     "SAMPLERS",
     "Dataset",
+    "Logs",
     "Paths",
     "Split",
     "Transitions",
@@ -25,6 +27,7 @@ __all__ = [
     "reachability_kinds",
     "read_dataset",
     "read_folder",
+    "read_logs",
     "read_pairs",
     "repair_paths",
     "sample_paths",

@@ -25,6 +25,8 @@ PATHS_PER_PAIR = 20
 MAX_PATHS = 10_000_000
 MAX_PATH_NODES = 60_000_000
 MAX_TEST_PAIRS = 250_000
+CHOSEN_NODES = 4_000_000
+"""In all the paths, where 20 for each pair would be too many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +58,10 @@ class Dataset:
         settle(self, paths=paths, test_pairs=pairs)
 
     @classmethod
-    def _unchecked(cls, graph: Graph, paths: Paths, test_pairs: Ints) -> Dataset:
+    def _unchecked(cls, graph: Graph, paths: Paths, test_pairs: Ints, **more: Any) -> Dataset:
         """For data that is right by construction, or that a stored run was made with."""
         dataset = object.__new__(cls)
-        settle(dataset, graph=graph, paths=paths, test_pairs=test_pairs)
+        settle(dataset, graph=graph, paths=paths, test_pairs=test_pairs, **more)
         return dataset
 
     @cached_property
@@ -77,6 +79,8 @@ def make_dataset(
     paths: int | None = None,
     sampler: str | None = None,
     seed: int = 0,
+    *,
+    fit: bool = True,
 ) -> Dataset:
     """Split the reachable pairs, and sample paths for those that go to training.
 
@@ -88,6 +92,7 @@ def make_dataset(
         paths: the number of training paths in all, spread evenly over the training pairs. By default each
             pair gets 20.
         sampler: see `sample_paths`; by default `default_sampler`.
+        fit: where that default is over the limits, take fewer paths. Otherwise it is refused.
     """
     graph, train_fraction = as_graph(graph), real("train_fraction", train_fraction)
     require(
@@ -117,18 +122,16 @@ def make_dataset(
     count = PATHS_PER_PAIR * len(train_cells) if paths is None else whole("paths", paths) - graph.edges
     require(count >= 0, f"--paths must be at least {graph.edges:,}, one for each edge, not {paths}")
     total = count + graph.edges
-    require(
-        total <= MAX_PATHS,
-        f"the data set would have {total:,} paths, and the limit is {MAX_PATHS:,}: lower it with --paths",
-    )
-    if total * n > MAX_PATH_NODES:  # a path can hold every node, so try a few first
+    if total > MAX_PATHS or total * n > MAX_PATH_NODES:  # a path can hold every node, so try a few first
         pilot = stream(seed, "pilot")
         mean = sample_paths(graph, pairs(pilot.choice(train_cells, 64)), sampler, pilot).lengths.mean()
-        require(
-            total * mean <= MAX_PATH_NODES,
-            f"the data set would have {total:,} paths of about {mean:.0f} nodes, and the limit is "
-            f"{MAX_PATH_NODES:,} nodes in all: lower it with --paths",
-        )
+        if total > MAX_PATHS or total * mean > MAX_PATH_NODES:
+            count = int(CHOSEN_NODES / mean)
+            require(
+                fit and paths is None and count + graph.edges <= MAX_PATHS,
+                f"the data set would have {total:,} paths of about {mean:.0f} nodes, and the limit is "
+                f"{MAX_PATHS:,} paths and {MAX_PATH_NODES:,} nodes: try --paths {count + graph.edges}",
+            )
     if len(test_cells) > MAX_TEST_PAIRS:
         test_cells = rng.choice(test_cells, MAX_TEST_PAIRS, replace=False)
     each, rest = divmod(count, len(train_cells))

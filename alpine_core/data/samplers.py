@@ -9,6 +9,7 @@ from scipy import sparse
 from alpine_core.data.paths import Ints, Paths, spans
 from alpine_core.errors import require
 from alpine_core.graphs import Graph
+from alpine_core.progress import tracked
 
 SAMPLERS = ("uniform", "self-avoiding", "shortest")
 
@@ -52,7 +53,7 @@ def sample_paths(graph: Graph, pairs: Ints, sampler: str, rng: np.random.Generat
     else:
         cuts = np.flatnonzero(np.diff(targets // max(1, min(_TABLE_CELLS // edges.nnz, graph.nodes)))) + 1
     parts = []
-    for starts, goals in zip(np.split(sources, cuts), np.split(targets, cuts), strict=True):
+    for starts, goals in tracked([*zip(np.split(sources, cuts), np.split(targets, cuts), strict=True)]):
         if sampler == "self-avoiding":
             parts += _self_avoiding(graph, edges, starts, goals, rng)
         else:

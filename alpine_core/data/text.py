@@ -22,11 +22,8 @@ MAX_FILE_BYTES = 300_000_000
 _MAX_LINE = 1_000_000
 
 
-def _lines(
-    file: str | Path, graph: Graph, limit: int, columns: int | None = None
-) -> Iterator[tuple[int, list[int]]]:
-    """The number of each line that is not blank, and the nodes in its first `columns` fields."""
-    numbers = {label: number for number, label in enumerate(graph.labels)}
+def text_lines(file: str | Path, limit: int) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number."""
     found = 0
     try:
         size = Path(file).stat().st_size
@@ -35,28 +32,37 @@ def _lines(
             for number, line in enumerate(iter(lambda: text.readline(_MAX_LINE), ""), 1):
                 if len(line) == _MAX_LINE:
                     raise InputError(f"{file}: line {number} has over {_MAX_LINE:,} characters")
-                if '"' in line:
-                    names = next(
-                        csv.reader([line.replace("\t", " ").strip()], delimiter=" ", skipinitialspace=True)
-                    )
-                else:
-                    names = line.split()
-                if not names:
-                    continue
-                if (found := found + 1) > limit:
-                    raise InputError(f"{file}: more lines than the limit of {limit:,}")
-                try:
-                    nodes = [
-                        numbers[name] if name in numbers else graph.index(name) for name in names[:columns]
-                    ]
-                except InputError as error:
-                    raise InputError(f"{file}: line {number}: {error}") from None
-                yield number, nodes
+                if "\0" in line:
+                    raise UnicodeError
+                if not line.isspace():
+                    if (found := found + 1) > limit:
+                        raise InputError(f"{file}: more lines than the limit of {limit:,}")
+                    yield number, line
     except OSError as error:
         raise InputError(f"{file}: cannot read the file: {error.strerror}") from None
-    except (UnicodeDecodeError, csv.Error):
+    except UnicodeError:
         raise InputError(f"{file}: not UTF-8 text with one sequence of node names a line") from None
     require(found, f"{file}: the file is empty")
+
+
+def split_names(line: str) -> list[str]:
+    """The words of a line. Double quotes keep some together."""
+    if '"' not in line:
+        return line.split()
+    return next(csv.reader([line.replace("\t", " ").strip()], delimiter=" ", skipinitialspace=True))
+
+
+def _lines(
+    file: str | Path, graph: Graph, limit: int, columns: int | None = None
+) -> Iterator[tuple[int, list[int]]]:
+    """The number of each line, and the nodes in its first `columns` fields."""
+    numbers = {label: number for number, label in enumerate(graph.labels)}
+    for number, line in text_lines(file, limit):
+        try:
+            names = split_names(line)[:columns]
+            yield number, [numbers[name] if name in numbers else graph.index(name) for name in names]
+        except (InputError, csv.Error) as error:
+            raise InputError(f"{file}: line {number}: {error}") from None
 
 
 def read_paths(file: str | Path, graph: Graph) -> Paths:
@@ -122,7 +128,7 @@ def read_folder(folder: str | Path) -> Dataset:
     return read_dataset(Path(folder) / GRAPH_FILE, *folder_files(folder))
 
 
-def _text_lines(rows: Iterable[Iterable[int] | Ints], graph: Graph) -> Iterator[str]:
+def _written(rows: Iterable[Iterable[int] | Ints], graph: Graph) -> Iterator[str]:
     require(
         not any(char in label for label in graph.labels for char in "\t\n\r"),
         "a node name has a tab or a line break",
@@ -133,7 +139,7 @@ def _text_lines(rows: Iterable[Iterable[int] | Ints], graph: Graph) -> Iterator[
 
 def path_lines(paths: Paths, graph: Graph) -> Iterator[str]:
     """`paths` as the lines that `read_paths` reads."""
-    return _text_lines(([path[0], path[-1], *path] for path in paths), graph)
+    return _written(([path[0], path[-1], *path] for path in paths), graph)
 
 
 def write_folder(dataset: Dataset, folder: str | Path) -> None:
@@ -141,7 +147,7 @@ def write_folder(dataset: Dataset, folder: str | Path) -> None:
     import networkx as nx
 
     folder, graph = Path(folder), dataset.graph
-    texts = {"train.txt": path_lines(dataset.paths, graph), TEST_FILE: _text_lines(dataset.test_pairs, graph)}
+    texts = {"train.txt": path_lines(dataset.paths, graph), TEST_FILE: _written(dataset.test_pairs, graph)}
     require(not folder.exists() or not any(folder.iterdir()), f"{folder}: the folder is not empty")
     graphml = io.BytesIO()
     nx.write_graphml(graph.to_networkx(), graphml)

@@ -3,7 +3,7 @@
 from alpine_core.evaluation.decode import decode
 from alpine_core.evaluation.judge import VERDICTS, judge
 from alpine_core.evaluation.plans import Plan, plan
-from alpine_core.evaluation.scores import Score, attempt, blind_walk_accuracy, score, score_pairs
+from alpine_core.evaluation.scores import Score, attempt, blind_walk_accuracy, estimate, score, score_pairs
 from alpine_core.evaluation.steps import (
     against_algorithm_1,
     correct_paths,
@@ -13,10 +13,10 @@ from alpine_core.evaluation.steps import (
 )
 from alpine_core.evaluation.tables import (
     baseline_scores,
+    beside_baselines,
     by_name,
     degree_table,
     error_table,
-    estimate,
     inside_table,
     over_graphs,
     paired_table,
@@ -31,6 +31,7 @@ __all__ = [
     "against_algorithm_1",
     "attempt",
     "baseline_scores",
+    "beside_baselines",
     "blind_walk_accuracy",
     "by_name",
     "correct_paths",

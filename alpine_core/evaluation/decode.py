@@ -1,7 +1,8 @@
 """The one decoder: sample whole answers from any planner or model, many at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from alpine_core._fast import CachedGPT
 from alpine_core.data.paths import Ints
 from alpine_core.errors import require
 from alpine_core.model import GPT, Cache, Planner, is_stock
+from alpine_core.progress import tracked
 
+PATIENCE = 24
 _BATCH_CELLS = 1 << 22  # bounds a batch's logits and, through its longest answer, its cache
 _BATCH_TOKENS = 1 << 15  # bounds a call of a model that has no cache
 
@@ -57,6 +60,7 @@ def decode(
     max_steps: int,
     rng: np.random.Generator,
     temperature: float = 1.0,
+    hopeless: Callable[[Ints, Ints], np.ndarray] | None = None,
 ) -> Ints:
     """One answer for each prompt, as a row of tokens filled up with -1. A module is run in eval mode.
 
@@ -65,39 +69,50 @@ def decode(
 
     Args:
         pairs: the prompts: rows (source, target), or any rows of tokens.
+        hopeless: (prompts, unfinished answers) -> which to cut short. It is asked every `PATIENCE` tokens.
     """
     require(temperature >= 0, f"the temperature must be 0 or more, not {temperature:g}")
     answers, stepper = np.full((len(pairs), max_steps + 2), -1, np.int16), as_planner(planner)
     size = max(1, _BATCH_CELLS // (stepper.nodes + 32 * (max_steps + pairs.shape[1] - 2)))
     with evaluating(planner):
-        for start in range(0, len(pairs), size):
-            _decode(stepper, pairs[start : start + size], answers[start : start + size], rng, temperature)
+        for start in tracked(range(0, len(pairs), size)):
+            batch = slice(start, start + size)
+            _decode(stepper, pairs[batch], answers[batch], partial(_sample, rng, temperature), hopeless)
     return answers
 
 
-def _decode(
-    planner: Planner, prompts: Ints, answers: Ints, rng: np.random.Generator, temperature: float
-) -> None:
+def _decode(planner: Planner, prompts: Ints, answers: Ints, sample: Any, hopeless: Any) -> None:
     """Fill `answers`. Trials that have said the same so far share one `row` of the planner's batch."""
     end, tokens, row = planner.nodes, planner.nodes + 1, np.zeros(len(prompts), np.int64)
     for column in prompts.T:
         _, first, row = np.unique(row * tokens + column, return_index=True, return_inverse=True)
     prefixes = torch.from_numpy(prompts[first].astype(np.int64))
     trials, cache = np.arange(len(prompts)), Cache()
-    for position in range(answers.shape[1]):
-        token = _sample(planner.next_logits(prefixes, cache), row, rng, temperature)
-        answers[trials, position] = token
+    for length in range(1, answers.shape[1] + 1):
+        answers[trials, length - 1] = token = sample(planner.next_logits(prefixes, cache), row)
         going = token != end
+        if hopeless and length % PATIENCE == 0:
+            going[going] = ~hopeless(prompts[trials[going]], answers[trials[going], :length])
         if not going.any():
             return
         trials = trials[going]
         children, row = np.unique(row[going] * tokens + token[going], return_inverse=True)
+        places = _places(children // tokens)
+        row, children = places[row], children[np.argsort(places)]
         parents, last = map(torch.from_numpy, np.divmod(children, tokens))
         cache.advance(parents, prefixes.shape[1])
         prefixes = torch.cat([prefixes.index_select(0, parents), last[:, None]], dim=1)
 
 
-def _sample(logits: Tensor, row: Ints, rng: np.random.Generator, temperature: float) -> Ints:
+def _places(parents: Ints) -> Any:
+    """A row for each new prefix, whose `parents` are sorted: if it can, its parent's, so no cache moves."""
+    stays = (np.diff(parents, prepend=-1) > 0) & (parents < len(parents))
+    places = parents.copy()
+    places[~stays] = np.delete(np.arange(len(parents)), parents[stays])
+    return places
+
+
+def _sample(rng: np.random.Generator, temperature: float, logits: Tensor, row: Ints) -> Ints:
     """A token from `logits[row[i]]` for each i, by one search through all the rows' cumulative sums."""
     logits = logits.float()
     if temperature == 0:

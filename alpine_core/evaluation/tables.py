@@ -10,9 +10,8 @@ from scipy.special import stdtrit
 
 from alpine_core.data import DEGREES, Split
 from alpine_core.evaluation.judge import VERDICTS
-from alpine_core.evaluation.scores import Score, score_pairs
-from alpine_core.model import Planner, baselines
-from alpine_core.seeds import stream
+from alpine_core.evaluation.scores import Score, affordable, estimate
+from alpine_core.model import baselines
 
 Scores = Score | Sequence[Score]
 """The score on one graph, or one for each of several."""
@@ -54,25 +53,24 @@ def summary(scores: Scores, *degrees: str, inside: bool | None = None) -> dict[s
     }
 
 
-def estimate(planner: Planner, split: Split, seed: int = 0, pairs: int = 300, trials: int = 3000) -> Score:
-    """`score`, from at most `pairs` random test pairs of each degree, inside one training path or not.
-
-    Each group is weighted back to its full size, and rare ones are tried whole.
-    """
-    source, target = split.test_pairs.T
-    group = 2 * split.degree[target, source] + split.inside[target, source]
-    sizes = np.bincount(group)
-    rng = stream(seed, "estimate")
-    kept = [rng.permutation(np.flatnonzero(group == g))[:pairs] for g in np.flatnonzero(sizes)]
-    counts = Score.of(
-        score_pairs(planner, split, seed, trials, split.test_pairs[np.concatenate(kept)])
-    ).counts
-    return Score(counts.assign(pairs=sizes[sizes > 0]))
-
-
 def baseline_scores(split: Split, seed: int = 0) -> dict[str, Score]:
     """An `estimate` for each of `baselines`. The tables take `{"GPT": run.score} | baseline_scores(…)`."""
-    return {name: estimate(planner, split, seed) for name, planner in baselines(split).items()}
+    trials = affordable(split, 3000)
+    return {name: estimate(planner, split, seed, trials=trials) for name, planner in baselines(split).items()}
+
+
+def beside_baselines(score: Score, others: Mapping[str, Score], logged: float | None = None) -> list[str]:
+    """Sentences that set a score beside `baseline_scores`, and give its `logged_share` if it has one."""
+    blind, observed = others["blind walk"], others["Algorithm 1, observed matrices"]
+    sentences = [
+        f"The model scores {score.accuracy:.1%}, a blind walk {blind.accuracy:.1%}, and Algorithm 1 on what "
+        f"the training paths show {observed.accuracy:.1%}."
+    ]
+    if score.interval[0] <= blind.interval[1]:
+        sentences.append("The model is no better than a blind walk, which ignores the target.")
+    if logged is not None:
+        sentences.append(f"Of its answers, {logged:.1%} match a held-out logged path, node for node.")
+    return sentences
 
 
 def by_name(graphs: Iterable[Mapping[str, Score]]) -> dict[str, list[Score]]:

@@ -14,7 +14,7 @@ class Cache:
     def __init__(self) -> None:
         self.length = 0
         """The tokens of each prefix that the planner has seen."""
-        self._tensors: dict[Hashable, Tensor] = {}
+        self._stores: dict[Hashable, tuple[Tensor, int]] = {}  # each with room to grow, and its positions
         self._parents = torch.empty(0, dtype=torch.long)
 
     def advance(self, parents: Tensor, length: int) -> None:
@@ -22,12 +22,22 @@ class Cache:
         self._parents, self.length = parents, length
 
     def extend(self, key: Hashable, new: Tensor) -> Tensor:
-        """The planner's part, once a step for each key: add new positions, and get all of them back."""
-        if key in self._tensors:
-            earlier = self._tensors[key].index_select(0, self._parents.to(new.device))
-            new = torch.cat([earlier, new], dim=-2)
-        self._tensors[key] = new
-        return new
+        """The planner's part, once a step for each key: add new positions, and get all of them back.
+
+        Only a prefix that has moved to another row is copied.
+        """
+        old, used = self._stores.get(key, (new[:0], 0))
+        store, rows, stop = old, len(new), used + new.shape[-2]
+        parents = self._parents.to(new.device)
+        moved = torch.arange(rows if used else 0, device=new.device)
+        if rows > len(old) or stop > old.shape[-2]:
+            store = new.new_empty(rows + rows // 4, *new.shape[1:-2], stop + stop // 2, new.shape[-1])
+        else:
+            moved = moved[parents != moved]
+        store[moved, ..., :used, :] = old[..., :used, :].index_select(0, parents[moved])
+        store[:rows, ..., used:stop, :] = new
+        self._stores[key] = store, stop
+        return store[:rows, ..., :stop, :]
 
 
 class Planner(Protocol):

@@ -97,9 +97,6 @@ def gain(before: Sequence[Score], after: Sequence[Score], *degrees: str) -> Esti
     seed would have trained either model.
     """
     old, new = ([score.where(*degrees) for score in scores] for scores in (before, after))
-    variance = 0.0
-    for part in (old[0], new[0]):  # rare groups of pairs are tried more often
-        share, weight = part.counts["valid"] / part.counts["trials"], part.counts["pairs"] / part.pairs
-        variance += (weight**2 * share * (1 - share) / part.counts["trials"]).sum()
+    variance = old[0].variance + new[0].variance
     gains = [b.accuracy - a.accuracy for a, b in zip(old, new, strict=True)]
     return _pooled(gains, old, _NORMAL * variance**0.5, "graph")

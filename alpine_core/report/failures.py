@@ -43,7 +43,9 @@ def find_failures(run: Run | str | Path, limit: int = MAX_PAIRS) -> Failures:
     rng = stream(run.settings["seed"], "failures")
     hard = split.degree.T[tuple(split.test_pairs.T)] >= 2
     pairs = np.concatenate([rng.permutation(split.test_pairs[group])[:limit] for group in (hard, ~hard)])
-    verdicts = attempt(run.model, split, np.repeat(pairs, TRIES, axis=0), rng)[1].reshape(-1, TRIES)
+    verdicts = attempt(run.model, split, np.repeat(pairs, TRIES, axis=0), rng, whole=False)[1].reshape(
+        -1, TRIES
+    )
     counts = (verdicts[:, :, None] == np.arange(len(VERDICTS))).sum(axis=1)
     solved, degree = counts[:, VALID] / TRIES, split.degree.T[tuple(pairs.T)]
     counts[:, VALID] = 0

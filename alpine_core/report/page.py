@@ -10,6 +10,7 @@ from pathlib import Path
 from alpine_core import probes, viz
 from alpine_core.data.text import path_lines
 from alpine_core.errors import InputError, require
+from alpine_core.evaluation import Score, beside_baselines
 from alpine_core.files import write_whole
 from alpine_core.model import is_stock
 from alpine_core.model.join_chain import FromEdges
@@ -55,7 +56,8 @@ def write_report(run: Run | str | Path, file: str | Path) -> Path:
 
 
 def _page(run: Run) -> str:
-    sections = list(_sections(run))
+    scores = figures.scores_beside_baselines(run)
+    sections = list(_sections(run, scores))
     drawn = [part for section in sections for part in section.parts if isinstance(part, viz.Embedded)]
     links = "".join(f'<a href="#part-{i}">{each.title}</a>' for i, each in enumerate(sections, 1))
     body = "".join(
@@ -69,7 +71,8 @@ def _page(run: Run) -> str:
         f'{_START}<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<title>{escape(title)}</title><link rel="icon" href="data:,">'
         f"<style>{Path(__file__).with_name('page.css').read_text('utf-8')}</style>"
-        f'<body><main><h1>{escape(title)}</h1>{_summary(run)}<nav aria-label="Contents">{links}</nav>{body}'
+        f"<body><main><h1>{escape(title)}</h1>{_summary(run, scores)}"
+        f'<nav aria-label="Contents">{links}</nav>{body}'
         f"<footer>{_provenance(run)}</footer></main>{viz.scripts(drawn)}</body></html>\n"
     )
 
@@ -82,11 +85,12 @@ def _left_out(cause: str) -> str:
     return f'<p class="left-out">Left out: {escape(cause)}.</p>'
 
 
-def _summary(run: Run) -> str:
+def _summary(run: Run, scores: dict[str, Score]) -> str:
     graph, score, spec = run.graph, run.score, run.spec
     shape = f"{counted(spec.layers, 'layer')}, {counted(spec.heads, 'head')} and width {spec.width}"
     cycles = "and no cycles" if graph.acyclic else "with cycles"
-    hard = score.where("2", "3+")
+    hard, (low, high) = score.where("2", "3+"), score.interval
+    sample = f" Its score is from a sample, with a 95% interval of {low:.1%} to {high:.1%}." * score.sampled
     loss = f", with the loss {run.own_names['loss']}" if spec.loss else ""
     return (
         f'<p class="lead">It finds a valid path for <b>{score.accuracy:.1%}</b> of '
@@ -97,6 +101,8 @@ def _summary(run: Run) -> str:
             else ""
         )
         + ".</p>"
+        + _text(" ".join(beside_baselines(score, scores, run.extras.get("logged"))) + sample)
+        + (_text(run.logs_summary) if run.logs_summary else "")
         + _text(
             f"The graph has {counted(graph.edges, 'directed edge')}, {cycles}. "
             + (f"The model has {shape}. " if spec.model == "gpt" else "")
@@ -114,8 +120,7 @@ def _provenance(run: Run) -> str:
     )
 
 
-def _sections(run: Run) -> Iterator[_Section]:
-    scores = figures.scores_beside_baselines(run)
+def _sections(run: Run, scores: dict[str, Score]) -> Iterator[_Section]:
     degree = (
         "A node is observed to reach a target if a training path to that target steps onto it. The degree of "
         "a pair counts the steps from its source to the nearest such node. From degree 2 on, the first step "

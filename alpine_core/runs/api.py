@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from alpine_core.data import Dataset, Paths, add_paths, read_folder
+from alpine_core.data import Dataset, Paths, add_paths, read_folder, read_logs
 from alpine_core.data.text import read_paths
 from alpine_core.errors import require
 from alpine_core.graphs import read_graph
-from alpine_core.progress import progress_bar
+from alpine_core.progress import phase, progress_bar
 from alpine_core.runs.execute import Progress, execute
 from alpine_core.runs.provenance import CHECKOUT
 from alpine_core.runs.run import Run, open_run
@@ -50,12 +51,14 @@ def get_run(
     if run:
         return run
     with _reporter(progress) as report:
-        return store.ensure(spec, weights, lambda checkpoint: execute(spec, device, True, checkpoint, report))
+        make = partial(execute, spec, device, True, progress=report, phases=progress is True)
+        return store.ensure(spec, weights, make)
 
 
 def train(
     graph: Any = None,
     *,
+    logs: Any = None,
     runs: str | Path | None = None,
     device: str = "auto",
     progress: Progress | bool = True,
@@ -66,10 +69,18 @@ def train(
     Args:
         graph: a file, a networkx graph, a DataFrame of edges, a `Graph`, a `Dataset`, or a folder made by
             the authors' code. Leave it out for `nodes=`, `blocks=` or `task=`.
+        logs: a file of logged paths, or a list of lists; see `read_logs`. `graph` is then optional.
         settings: any field of `RunSpec`, such as `nodes=100`, `recipe="paper"` or `layers=2`; and any option
             of `read_graph`, such as `directed=False`. With `model=Net`, any other is an option of `Net`, and
             so are `layers`, `heads` and `width`.
     """
+    with phase("reading", progress is True):
+        spec = make_spec(graph, logs, **settings)
+    return get_run(spec, runs=runs, device=device, progress=progress, published=False)
+
+
+def make_spec(graph: Any = None, logs: Any = None, **settings: Any) -> RunSpec:
+    """The spec that `train` makes of these arguments."""
     how = {name: settings.pop(name) for name in _READING if name in settings}
     if callable(model := settings.get("model")):
         ours = set(_SETTINGS) - set(() if takes_config(model) else SHAPE)
@@ -84,7 +95,14 @@ def train(
         settings.setdefault("dataset", graph)
     else:
         settings["graph"] = read_graph(graph, **how).graph
-    return get_run(RunSpec(**settings), runs=runs, device=device, progress=progress, published=False)
+    if logs is not None:
+        given = [name for name in ("dataset", "nodes", "blocks") if settings.get(name) is not None]
+        require(not given, f"logs go alone or with a graph, and not with {', '.join(given)}")
+        share = {} if (share := settings.pop("train_fraction", None)) is None else {"train_fraction": share}
+        settings["dataset"] = read_logs(
+            logs, settings.pop("graph", None), seed=settings.get("seed", 0), **share
+        )
+    return RunSpec(**settings)
 
 
 def repair(run: Run | str | Path, paths: Paths | str | Path, **how: Any) -> Run:
@@ -97,7 +115,10 @@ def repair(run: Run | str | Path, paths: Paths | str | Path, **how: Any) -> Run:
     """
     run = open_run(run)
     more = paths if isinstance(paths, Paths) else read_paths(paths, run.graph)
-    kept = {name: getattr(run.spec, name) for name in ("model", "options", "loss", "recipe", "seed", *SHAPE)}
+    kept = {
+        name: getattr(run.spec, name)
+        for name in ("model", "options", "loss", "recipe", "seed", "weights_seed", *SHAPE)
+    }
     spec = RunSpec(dataset=add_paths(run.dataset, more), **kept)
     return get_run(spec, progress=how.pop("progress", True), published=False, **how)
 
@@ -113,6 +134,8 @@ def _reporter(progress: Progress | bool) -> Iterator[Progress | None]:
         if not bars:  # not sooner: an error in the data should be the only line printed
             bars.append(progress_bar(total, desc="training", initial=done - 1, unit="step", leave=False))
         bars[0].update()
+        if done == total:
+            bars[0].close()
 
     try:
         yield report if progress else None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from alpine_core.errors import require
+from alpine_core.progress import phase
 from alpine_core.runs.checkpoint import load_checkpoint, save_checkpoint
 from alpine_core.runs.history import History
 from alpine_core.runs.provenance import provenance
@@ -27,20 +28,26 @@ def execute(
     weights: bool = True,
     checkpoint: Path | None = None,
     progress: Progress | None = None,
+    phases: bool = False,
 ) -> Files:
-    """Train and score `spec`, going on from `checkpoint` if that exists, and saving to it now and then."""
+    """Train and score `spec`, going on from `checkpoint` if that exists, and saving to it now and then.
+
+    With `phases`, the work before and after training shows on standard error.
+    """
     require(
         replace(spec) == spec,
         f"{spec.name}: your code, or a global that it uses, is not as it was when this spec was made",
     )
-    where, task, recipe = choose_device(device), spec.make_task(), spec.full_recipe
-    model = spec.model_for(task.tokens, task.max_length).to(where)
-    trainer = task.trainer(model, recipe, spec.seed, spec.loss)
-    history, earlier = History(task, trainer.steps, spec.seed), 0.0
-    if checkpoint and checkpoint.exists():
-        earlier = load_checkpoint(checkpoint, trainer, history)
-    else:
-        history.observe(model, 0)
+    where, recipe = choose_device(device), spec.full_recipe
+    with phase("making the data", phases):
+        task = spec.make_task()
+        model = spec.model_for(task.tokens, task.max_length).to(where)
+        trainer = task.trainer(model, recipe, spec.training_seed, spec.loss)
+        history, earlier = History(task, trainer.steps, spec.seed), 0.0
+        if checkpoint and checkpoint.exists():
+            earlier = load_checkpoint(checkpoint, trainer, history)
+        else:
+            history.observe(model, 0)
     started = saved = time.perf_counter()
     for loss in trainer:
         history.observe(model, trainer.done, loss)
@@ -50,5 +57,6 @@ def execute(
         if progress:
             progress(trainer.done, trainer.steps)
     made = provenance(trainer, earlier + time.perf_counter() - started, resumed=earlier > 0)
-    counts, extras = task.score(model, spec.seed), task.extras(trainer, recipe)
-    return encode(spec, task, counts, history, made, extras, model.cpu() if weights else None)
+    with phase("scoring", phases):
+        counts, extras = task.score(model, spec.seed), task.extras(trainer, recipe, spec.seed)
+        return encode(spec, task, counts, history, made, extras, model.cpu() if weights else None)

@@ -4,13 +4,13 @@ import platform
 import shutil
 import subprocess
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from alpine_core import __version__
 from alpine_core.training import Trainer
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -31,12 +31,8 @@ def _software() -> dict[str, Any]:
     if (CHECKOUT / ".git").exists() and shutil.which("git"):
         git = subprocess.run(["git", "rev-parse", "HEAD"], cwd=CHECKOUT, capture_output=True, text=True)
         commit = git.stdout.strip() if git.returncode == 0 else None
-    try:
-        ours = version("alpine-core")
-    except PackageNotFoundError:  # run from a copy of the source
-        ours = None
     versions = {"python": platform.python_version(), "torch": str(torch.__version__), "numpy": np.__version__}
-    return {"commit": commit, "versions": {"alpine-core": ours, **versions}}
+    return {"commit": commit, "versions": {"alpine-core": __version__, **versions}}
 
 
 def provenance(trainer: Trainer, seconds: float, resumed: bool) -> dict[str, Any]:

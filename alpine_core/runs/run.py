@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 import safetensors.torch
 
-from alpine_core.data import Dataset, Paths, Split
+from alpine_core.data import Dataset, Split
 from alpine_core.errors import InputError, require
 from alpine_core.evaluation import Plan, Score, plan
 from alpine_core.graphs import Graph
 from alpine_core.runs.record import DATA, SNAPSHOTS, WEIGHTS, Files, read_files, trial_logits
 from alpine_core.runs.spec import RunSpec
-from alpine_core.tasks.paths import MATRICES, stored_split
+from alpine_core.tasks.paths import MATRICES, stored_dataset, stored_split
 from alpine_core.tasks.task import by_group
 
 
@@ -84,15 +84,16 @@ class Run:
         name, own = self.settings["model"], self.own_names.get("model")
         return f"{own} model" if own else "GPT" if name == "gpt" else f"{name} planner"
 
+    @property
+    def logs_summary(self) -> str | None:
+        """If it was trained on logs: what was read, changed and left out."""
+        return self._manifest.get("logs")
+
     @cached_property
     def spec(self) -> RunSpec:
         """What makes this run."""
-        dataset = None
-        if "dataset" in self.settings:
-            data = self._arrays(DATA)
-            dataset = Dataset._unchecked(
-                self.graph, Paths(data["path_nodes"], data["path_lengths"]), self.split.test_pairs
-            )
+        supplied = "dataset" in self.settings
+        dataset = stored_dataset(self._arrays(DATA), self.split, self.logs_summary) if supplied else None
         graph = self.graph if "graph" in self.settings else None
         return RunSpec.from_settings(self.settings, graph, dataset, **self._own)
 

@@ -13,7 +13,7 @@ import numpy as np
 from torch import nn
 
 from alpine_core.arguments import one_of, settle
-from alpine_core.data import Dataset, make_dataset
+from alpine_core.data import Dataset, Logs, make_dataset
 from alpine_core.data.dataset import REVISION
 from alpine_core.data.samplers import SAMPLERS
 from alpine_core.data.split import max_steps
@@ -33,7 +33,7 @@ from alpine_core.training.models import Builder, build_model, takes_config
 SHAPE = ("layers", "heads", "width")
 _PATH_FIELDS = ("nodes", "edge_prob", "blocks", "graph", "dataset", "train_fraction", "paths", "sampler")
 BLOCKSWORLD = {"train_fraction": 0.8, "paths": 50_000, "sampler": "self-avoiding"}
-"""Section 6's protocol."""
+"""Section 6's protocol. With over four blocks its walks wander through most states, so paths are shortest."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +59,7 @@ class RunSpec:
         options: the model's, as JSON data.
         loss: your own; see `make_trainer`.
         task: a `Task` other than paths in one graph.
+        weights_seed: in place of `seed` for the first weights and the batches, so that the data stays.
     """
 
     nodes: int | None = None
@@ -81,6 +82,7 @@ class RunSpec:
     options: Mapping[str, Any] | None = None
     loss: Callable[..., Any] | None = None
     task: Task | None = None
+    weights_seed: int | None = None
 
     def __post_init__(self) -> None:
         settle(
@@ -89,7 +91,8 @@ class RunSpec:
             recipe=self.recipe if isinstance(self.recipe, Recipe) else one_of("recipe", self.recipe, RECIPES),
             sampler=None if self.sampler is None else one_of("sampler", self.sampler, SAMPLERS),
         )
-        require(0 <= self.seed < 2**63, f"the seed must be from 0 to 2^63 - 1, not {self.seed}")
+        for seed in (self.seed, self.training_seed):
+            require(0 <= seed < 2**63, f"the seed must be from 0 to 2^63 - 1, not {seed}")
         self._check_data()
         self._settle_model()
         _ = self.name  # now, since the user's code may change
@@ -163,6 +166,11 @@ class RunSpec:
         return recipe if self.steps is None else replace(recipe, steps=self.steps)
 
     @property
+    def training_seed(self) -> int:
+        """That of the first weights and the batches."""
+        return self.seed if self.weights_seed is None else self.weights_seed
+
+    @property
     def ordered(self) -> bool:
         """Whether edges can only go from lower to higher numbers, as in the paper's random DAGs."""
         return self.nodes is not None and not self.shuffled
@@ -177,7 +185,7 @@ class RunSpec:
         if self.nodes is not None:
             defaults["edge_prob"] = EDGE_PROB
         if self.blocks is not None:
-            defaults |= BLOCKSWORLD
+            defaults |= BLOCKSWORLD | ({"sampler": "shortest"} if self.blocks > 4 else {})
         edited = self.model == "gpt" and gpt_is_edited()
         settings = {field.name: getattr(self, field.name) for field in fields(self)}
         settings |= {
@@ -189,6 +197,7 @@ class RunSpec:
             "task": self.task and _task_settings(self.task),
             "recipe": self.full_recipe.settings,
             "steps": None,
+            "weights_seed": None if self.weights_seed == self.seed else self.weights_seed,
         }
         settings = defaults | {k: v for k, v in settings.items() if v is not None and v is not False}
         return json.loads(json.dumps(settings, sort_keys=True, default=_number))
@@ -230,7 +239,8 @@ class RunSpec:
             *([settings["loss"]] if self.loss else []),
         ]
         digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:12]
-        return "-".join([*(word.partition("@")[0] for word in words), f"s{self.seed}", digest])
+        seeds = f"s{self.seed}" + f"w{self.weights_seed}" * ("weights_seed" in settings)
+        return "-".join([*(word.partition("@")[0] for word in words), seeds, digest])
 
     def make_dataset(self) -> Dataset:
         """The graph, training paths and test pairs of this run."""
@@ -246,6 +256,7 @@ class RunSpec:
             settings.get("paths"),
             settings.get("sampler"),
             self.seed,
+            fit=self.nodes is None,
         )
 
     def make_task(self) -> Task:
@@ -253,7 +264,7 @@ class RunSpec:
         if self.task:
             return self.task
         data = self.make_dataset()
-        return PathTask(data.split, data.paths, self.ordered, supplied=self.dataset is not None)
+        return PathTask(data.split, data.paths, self.ordered, supplied=self.dataset)
 
     def make_model(self, nodes: int, longest: int) -> Any:
         """The untrained model, for `nodes` nodes and training paths of up to `longest` steps."""
@@ -265,7 +276,11 @@ class RunSpec:
         config = ModelConfig(
             tokens - 1, recipe.positions or max_length, *shape, recipe.activation, recipe.tied
         )
-        offered = {"seed": self.seed, "max_length": max_length, **(recipe.options if recipe.planner else {})}
+        offered = {
+            "seed": self.training_seed,
+            "max_length": max_length,
+            **(recipe.options if recipe.planner else {}),
+        }
         return build_model(self._builder, config, offered, self.settings.get("options", {}))
 
     def __eq__(self, other: object) -> bool:
@@ -295,6 +310,8 @@ def _digest(data: Graph | Dataset) -> str:
     arrays: list[np.ndarray] = [np.argwhere(graph.adjacency)]
     if isinstance(data, Dataset):
         arrays += [data.paths.lengths, data.paths.nodes, data.split.test_pairs]
+    if isinstance(data, Logs):
+        arrays += [data.held_out.lengths, data.held_out.nodes]
     for array in arrays:
         digest.update(f"{array.shape}".encode() + array.astype("<i2").tobytes())
     return digest.hexdigest()

@@ -1,17 +1,19 @@
 """A folder of runs, which several processes can share."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
 from alpine_core.errors import InputError, require
 from alpine_core.files import write_durably
-from alpine_core.runs.record import Files
+from alpine_core.runs.record import DATA, MANIFEST, SNAPSHOTS, WEIGHTS, Files
 from alpine_core.runs.run import Run, open_run
 from alpine_core.runs.spec import RunSpec
 
@@ -39,6 +41,29 @@ class Store:
             run.settings == spec.settings, f"{folder}: holds another run than its name says; move it away"
         )
         return open_run(run, **spec.own) if run.has_weights or not weights else None
+
+    def folders(self) -> list[Path]:
+        """Those of its runs."""
+        return sorted(file.parent for file in self.root.glob(f"[!.]*/{MANIFEST}"))
+
+    def remove(self, *runs: str | Path) -> list[Path]:
+        """Delete these runs, given by name or by folder, and return their folders.
+
+        Raises:
+            InputError: one is not a run of this store, or holds a file that is not its own. None is deleted.
+        """
+        folders = list(dict.fromkeys(self.root / Path(run).name for run in runs))
+        for run in map(Path, runs):
+            folder = self.root / run.name
+            here = len(run.parts) == 1 or run.resolve() == folder.resolve()
+            is_run = re.search(r"-s\d+(w\d+)?-[0-9a-f]{12}$", run.name) and (folder / MANIFEST).is_file()
+            require(here and is_run and not folder.is_symlink(), f"{run}: not a run of the store {self.root}")
+            others = sorted({file.name for file in folder.iterdir()} - {MANIFEST, DATA, WEIGHTS, SNAPSHOTS})
+            require(not others, f"{folder}: it also holds {', '.join(others)}; move that out first")
+        for folder in folders:
+            with TemporaryDirectory(dir=self.root, prefix=".removed-") as trash:
+                folder.rename(Path(trash, "run"))  # so that no half of a run is ever seen
+        return folders
 
     @contextmanager
     def workspace(self, spec: RunSpec, role: str = "local") -> Iterator[Path]:

@@ -85,11 +85,11 @@ class FormulaTask(Task):
     def judge(self, prompts: Ints, answers: Ints) -> np.ndarray:
         return answers == _truth(prompts)
 
-    def extras(self, trainer: Trainer, recipe: Recipe) -> dict[str, float]:
+    def extras(self, trainer: Trainer, recipe: Recipe, seed: int) -> dict[str, float]:
         """For a join-chain network: the largest `attention_on` each relation, of any head."""
         if not isinstance(trainer.model, OnTokens):
             return {}
-        network, worlds = trainer.model.network, self._worlds("test", trainer.seed)
+        network, worlds = trainer.model.network, self._worlds("test", seed)
         return {
             w.name: max(logic.attention_on(network, w, worlds).values(), default=0) for w in logic.RELATIONS
         }

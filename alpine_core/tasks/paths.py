@@ -11,13 +11,14 @@ import torch
 from torch import nn
 
 from alpine_core import probes
-from alpine_core.data import DEGREES, Paths, Split
+from alpine_core.data import DEGREES, Dataset, Logs, Paths, Split
 from alpine_core.data.paths import Ints
-from alpine_core.evaluation import judge, score
-from alpine_core.evaluation.diversity import diversity
+from alpine_core.evaluation import attempt, judge, score
+from alpine_core.evaluation.diversity import diversity, logged_share
 from alpine_core.evaluation.judge import VALID
+from alpine_core.evaluation.scores import affordable
 from alpine_core.graphs import Graph
-from alpine_core.model import is_stock
+from alpine_core.model import StatePlanner, is_stock
 from alpine_core.seeds import stream
 from alpine_core.tasks.task import Task, Watcher
 from alpine_core.training import MODELS, Corpus, Recipe, Trainer, make_trainer
@@ -34,13 +35,13 @@ class PathTask(Task):
 
     Attributes:
         ordered: see `RunSpec.ordered`.
-        supplied: whether the paths are the user's own, which a run must keep.
+        supplied: the data set, if it is the user's own, which a run must keep.
     """
 
     split: Split
     paths: Paths
     ordered: bool = False
-    supplied: bool = False
+    supplied: Dataset | None = None
 
     models, recipe = MODELS, "fast"
 
@@ -62,6 +63,11 @@ class PathTask(Task):
     def judge(self, prompts: Ints, answers: Ints) -> np.ndarray:
         return judge(self.split.graph, prompts, answers, self.split.max_steps) == VALID
 
+    def answer(self, model: Any, prompts: Ints, rng: np.random.Generator) -> Ints:
+        if not isinstance(model, StatePlanner):
+            self.require_causal(model, prompts[0])
+        return attempt(model, self.split, prompts, rng, whole=False)[0]
+
     def trainer(self, model: nn.Module, recipe: Recipe, seed: int, loss: Any = None) -> Trainer:
         """Any recipe will do; see `make_trainer`."""
         return make_trainer(model, self.paths, self.split.graph.nodes, recipe, seed, loss=loss)
@@ -81,7 +87,7 @@ class PathTask(Task):
         With one layer, also the values of `separation`, and snapshots of "adjacency" (W^M'), "reachability"
         (W^V') and "attention" (the mean over heads).
         """
-        trials = int(np.clip(steps, 100, 1000))
+        trials = max(40, affordable(self.split, int(np.clip(steps, 100, 1000))))
         pairs = stream(seed, "history").choice(self.tests(seed)[0], trials)
         paths = probes.held_out_paths(self.split, trials // 4, seed)
         kinds = probes.pair_kinds(self.split, self.ordered)
@@ -104,11 +110,16 @@ class PathTask(Task):
 
         return watch
 
-    def extras(self, trainer: Trainer, recipe: Recipe) -> dict[str, float]:
-        """`diversity` on test and training pairs if the recipe asks, and the objective's own `metrics`."""
-        model, split, seed = trainer.model, self.split, trainer.seed
+    def extras(self, trainer: Trainer, recipe: Recipe, seed: int) -> dict[str, float]:
+        """`diversity` on test and training pairs if the recipe asks, and the objective's own `metrics`.
+
+        For logs, also the `logged_share`, as "logged".
+        """
+        model, split = trainer.model, self.split
         pairs = {"test": split.test_pairs, "training": np.argwhere(split.trained.T)} if recipe.extras else {}
         found = {f"{name} diversity": diversity(model, split, each, seed) for name, each in pairs.items()}
+        if isinstance(self.supplied, Logs):
+            found["logged"] = logged_share(model, split, self.supplied.held_out, seed)
         return found | getattr(trainer.objective, "metrics", lambda *_: {})(model, split, seed)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -119,7 +130,19 @@ class PathTask(Task):
         arrays["labels"] = np.frombuffer(json.dumps(split.graph.labels).encode(), np.uint8)
         if self.supplied:
             arrays |= {"path_nodes": self.paths.nodes, "path_lengths": self.paths.lengths}
+        if isinstance(logs := self.supplied, Logs):
+            arrays |= {"held_out_nodes": logs.held_out.nodes, "held_out_lengths": logs.held_out.lengths}
+            return {"longest": split.longest, "logs": logs.summary}, arrays
         return {"longest": split.longest}, arrays
+
+
+def stored_dataset(arrays: dict[str, np.ndarray], split: Split, summary: str | None) -> Dataset:
+    """The user's own data set, as `PathTask.stored` wrote it."""
+    given = split.graph, Paths(arrays["path_nodes"], arrays["path_lengths"]), split.test_pairs
+    if summary is None:
+        return Dataset._unchecked(*given)
+    held_out = Paths(arrays["held_out_nodes"], arrays["held_out_lengths"])
+    return Logs._unchecked(*given, held_out=held_out, summary=summary)
 
 
 def stored_split(arrays: dict[str, np.ndarray], longest: int) -> Split:

@@ -63,9 +63,24 @@ class Task(ABC):
 
     def answer(self, model: Any, prompts: Ints, rng: np.random.Generator) -> Ints:
         """By default the model continues each prompt; see `decode`."""
-        if not hasattr(model, "step_logits"):
-            _require_causal(model, prompts[0], self.max_length, self.tokens)
+        self.require_causal(model, prompts[0])
         return decode(model, prompts, self.max_length - prompts.shape[1] - 1, rng)
+
+    def require_causal(self, model: nn.Module, prompt: Ints) -> None:
+        """Refuse a model that sees later tokens. It would read its labels, and learn nothing."""
+        name, start = type(model).__name__, len(prompt)
+        rows = torch.tensor([[*prompt, 0, 0], [*prompt, self.tokens - 1, 1]])[:, : self.max_length]
+        with evaluating(model):
+            logits = model(rows.to(next(model.parameters()).device))
+        shape = tuple(logits.shape) if isinstance(logits, torch.Tensor) else type(logits).__name__
+        wanted = (*rows.shape, self.tokens)
+        require(
+            shape == wanted, f"{name} must give logits (batch, length, tokens), here {wanted}, not {shape}"
+        )
+        require(
+            torch.allclose(logits[0, :start], logits[1, :start], atol=1e-3, rtol=1e-3, equal_nan=True),
+            f"the logits of {name} depend on later tokens: give it a causal mask, and batch_first=True",
+        )
 
     def trainer(self, model: nn.Module, recipe: Recipe, seed: int, loss: Any = None) -> Trainer:
         """The loop that trains `model` on `examples`."""
@@ -91,7 +106,7 @@ class Task(ABC):
         """What a record holds: by default the `accuracy`, in which each group weighs the same."""
         return lambda model, _: {"accuracy": by_group(self.score(model, seed))["accuracy"].mean()}
 
-    def extras(self, trainer: Trainer, recipe: Recipe) -> dict[str, float]:
+    def extras(self, trainer: Trainer, recipe: Recipe, seed: int) -> dict[str, float]:
         """Further measurements of the trained model, for `Run.extras`."""
         return {}
 
@@ -103,18 +118,3 @@ class Task(ABC):
 def by_group(counts: pd.DataFrame) -> pd.DataFrame:
     """From `Task.score` to the `tests` and the `accuracy` of each group."""
     return counts.assign(accuracy=counts["right"] / counts["tests"]).set_index("group").drop(columns="right")
-
-
-def _require_causal(model: nn.Module, prompt: Ints, max_length: int, tokens: int) -> None:
-    """A model that sees later tokens reads its own labels: its loss falls, and it learns nothing."""
-    name, start = type(model).__name__, len(prompt)
-    rows = torch.tensor([[*prompt, 0, 0], [*prompt, tokens - 1, 1]])[:, :max_length]
-    with evaluating(model):
-        logits = model(rows.to(next(model.parameters()).device))
-    shape = tuple(logits.shape) if isinstance(logits, torch.Tensor) else type(logits).__name__
-    wanted = (*rows.shape, tokens)
-    require(shape == wanted, f"{name} must give logits (batch, length, tokens), here {wanted}, not {shape}")
-    require(
-        torch.allclose(logits[0, :start], logits[1, :start], atol=1e-3, rtol=1e-3, equal_nan=True),
-        f"the logits of {name} depend on later tokens: give it a causal mask, and batch_first=True",
-    )

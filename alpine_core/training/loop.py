@@ -12,7 +12,7 @@ from alpine_core import _fast
 from alpine_core.model import GPT, is_stock
 from alpine_core.seeds import stream
 from alpine_core.training.devices import matmul_dtype, seeded
-from alpine_core.training.optimisers import make_optimisers
+from alpine_core.training.optimisers import Optimiser
 from alpine_core.training.settings import LoopSettings, workload
 
 
@@ -64,7 +64,7 @@ class Trainer:
         self.device = next(model.parameters()).device
         self.dtype = dtype or (matmul_dtype(self.device) if isinstance(model, GPT) else torch.float32)
         self._learner = nn.ModuleList([model, objective]) if isinstance(objective, nn.Module) else model
-        self.optimisers = make_optimisers(self._learner, recipe, self.dtype)
+        self.optimiser = Optimiser(self._learner, recipe, self.dtype)
         _fast.keep_freed_memory()
 
     def __iter__(self) -> Iterator[Tensor]:
@@ -72,8 +72,7 @@ class Trainer:
         replay = _fast.Replay(self.step) if on_gpu and self.objective.replayable else None
         while self.done < self.steps:
             start = time.process_time()
-            for optimiser, peak in self.optimisers.items():
-                optimiser.defaults["lr"].fill_(peak * self.recipe.rate(self.done, self.steps))
+            self.optimiser.set_rates(self.recipe.rate(self.done, self.steps))
             if hasattr(self.objective, "later_steps"):
                 self.objective.later_steps = self.done - self.recipe.supervised_steps(self.steps)
             rng = stream(self.seed, "batch", self.done)
@@ -99,30 +98,17 @@ class Trainer:
         loss.backward()
         if self.recipe.clip:
             nn.utils.clip_grad_norm_(self._learner.parameters(), self.recipe.clip, foreach=True)
-        for optimiser in self.optimisers:
-            optimiser.step()
+        self.optimiser.step()
         return loss.detach()
 
     def state(self) -> dict[str, Tensor]:
         """All that `restore` needs, as named tensors."""
         state = {f"model/{name}": tensor for name, tensor in self._learner.state_dict().items()}
-        for number, optimiser in enumerate(self.optimisers):
-            for weight, slots in optimiser.state_dict()["state"].items():
-                state |= {f"{number}/{weight}/{slot}": tensor for slot, tensor in slots.items()}
-        return state | {"done": torch.tensor(self.done)}
+        return state | self.optimiser.state | {"done": torch.tensor(self.done)}
 
     def restore(self, state: dict[str, Tensor]) -> None:
         """Go on from a `state`."""
-
-        def under(folder: object) -> dict[str, Tensor]:
-            prefix = f"{folder}/"
-            return {key.removeprefix(prefix): value for key, value in state.items() if key.startswith(prefix)}
-
         self.done = int(state["done"])
-        self._learner.load_state_dict(under("model"))
-        for number, optimiser in enumerate(self.optimisers):
-            weights = [weight for group in optimiser.param_groups for weight in group["params"]]
-            for index, weight in enumerate(weights):
-                optimiser.state[weight] = {
-                    k: v.to(self.device, copy=True) for k, v in under(f"{number}/{index}").items()
-                }
+        self._learner.load_state_dict({name: state[f"model/{name}"] for name in self._learner.state_dict()})
+        for name in self.optimiser.state.keys() & state.keys():
+            self.optimiser.state[name].copy_(state[name])
