@@ -3,11 +3,13 @@
 import sys
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from tqdm import tqdm
+
+LOG_SECONDS = 5
 
 Item = TypeVar("Item")
 
@@ -21,36 +23,41 @@ def _redraws() -> bool:
 def progress_bar(total: float, **options: Any) -> "tqdm[Any]":
     """A bar that a terminal or a notebook redraws in place. A log gets a line for each tenth, at most."""
     if not _redraws():
-        options |= {"miniters": total / 10, "mininterval": 5, "maxinterval": float("inf")}
+        options |= {"miniters": total / 10, "mininterval": LOG_SECONDS, "maxinterval": float("inf")}
     return tqdm(total=total, **options)
 
 
-def phase(name: str, shown: bool = True) -> AbstractContextManager[None]:
-    """Name a part of the work once it has taken a second. Its clock ticks, and `tracked` moves its bar."""
-    return _ticking(name) if shown else nullcontext()
-
-
 @contextmanager
-def _ticking(name: str) -> Iterator[None]:
+def ticking(bar: "tqdm[Any]") -> Iterator[None]:
+    """Redraw `bar` every second, so that its clock runs while nothing moves it. A log gets it once."""
     done = threading.Event()
 
     def tick() -> None:
-        while not done.wait(1):
+        while not done.wait(1 if _redraws() else LOG_SECONDS):
             bar.delay = 0  # so that it is cleared when it closes
             bar.refresh()
             if not _redraws():
                 return
 
-    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
-    with progress_bar(1, desc=name, bar_format=layout, delay=1, leave=False) as bar:
-        ticker, token = threading.Thread(target=tick, daemon=True), _phase.set(bar)
-        ticker.start()
-        try:
-            yield
-        finally:
-            _phase.reset(token)
-            done.set()
-            ticker.join()
+    ticker = threading.Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        done.set()
+        ticker.join()
+
+
+@contextmanager
+def phase(name: str, shown: bool = True) -> Iterator[None]:
+    """Name a part of the work that is slow to end. `tracked` moves its bar."""
+    with ExitStack() as stack:
+        if shown:
+            layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
+            bar = stack.enter_context(progress_bar(1, desc=name, bar_format=layout, delay=1, leave=False))
+            stack.enter_context(ticking(bar))
+            stack.callback(_phase.reset, _phase.set(bar))
+        yield
 
 
 def tracked(items: Collection[Item]) -> Iterator[Item]:

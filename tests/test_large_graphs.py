@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import nullcontext
 
 import networkx as nx
 import numpy as np
@@ -93,7 +94,7 @@ def test_a_slow_phase_shows_and_ticks_and_a_quick_one_does_not(monkeypatch, caps
 
 def test_each_phase_of_a_run_is_announced(monkeypatch, tmp_path):
     names = []
-    monkeypatch.setattr(progress, "_ticking", lambda name: names.append(name) or progress.nullcontext())
+    monkeypatch.setattr(progress, "ticking", lambda bar: names.append(bar.desc) or nullcontext())
     for shown in (False, True):
         train(nodes=12, edge_prob=0.3, steps=1, width=8, runs=tmp_path / str(shown), progress=shown)
     assert names == ["reading", "making the data", "scoring"]

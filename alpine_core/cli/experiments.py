@@ -11,6 +11,7 @@ from alpine_core.cli import options as o
 from alpine_core.cli.printing import note, print_table
 from alpine_core.cli.runs import train
 from alpine_core.errors import require
+from alpine_core.progress import phase
 
 if TYPE_CHECKING:
     from alpine_core.runs import RunSpec
@@ -49,7 +50,7 @@ def runs(
     require(runs is None or runs.expanduser().is_dir(), f"{runs}: no such folder of runs")
     from alpine_core.runs import list_runs
 
-    with warnings.catch_warnings(record=True, action="always") as damaged:
+    with warnings.catch_warnings(record=True, action="always") as damaged, phase("reading"):
         table = list_runs(runs)
     for warning in damaged:
         note(f"left out: {warning.message}")

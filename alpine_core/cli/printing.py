@@ -93,7 +93,7 @@ def run_table(run: "Run", blind_walk: float | None) -> str:
     rows = [(str(degree), int(row["pairs"]), row["accuracy"]) for degree, row in score.by_degree.iterrows()]
     lines = [
         f"{'Trained earlier' if run.cached else 'Trained'} in {made['train_seconds']:.1f} s: "
-        f"{made['steps']:,} steps of the {run.settings['recipe']['name']} recipe.",
+        f"{made['steps']:,} steps of the {run.recipe.name} recipe. {run.recipe.caveat}".strip(),
         "",
         "degree  test pairs  accuracy",
         *(

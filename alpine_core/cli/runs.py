@@ -67,7 +67,9 @@ def train(
     train_paths: Annotated[Path | None, Option(help="Your own paths, one `s t s … t` a line.")] = None,
     test_pairs: Annotated[Path | None, Option(help="Your own test pairs: lines that start `s t`.")] = None,
     model: Annotated[str, Option(help="gpt, join-chain, or your own as FILE.py:CLASS.")] = "gpt",
-    recipe: Annotated[str, Option(help="fast, paper, or one of docs/methods.md.")] = "fast",
+    recipe: Annotated[
+        str | None, Option(help="fast, paper, logs, or one of docs/methods.md.  [default: fast, or logs]")
+    ] = None,
     loss: o.Loss = None,
     layers: Annotated[int | None, Option(help="[default: 1]")] = None,
     heads: Annotated[int | None, Option(help="[default: 1]")] = None,
@@ -103,13 +105,13 @@ def train(
         given = dict(json.loads(options))
     except (ValueError, TypeError):
         raise InputError(f"--options must be a JSON object, not {options!r}") from None
-    shape = {"layers": layers, "heads": heads, "width": width}
+    optional = {"layers": layers, "heads": heads, "width": width, "recipe": recipe}
     with phase("reading"):
         if train_paths and test_pairs:
             data = {"dataset": read_dataset(GraphSource(**data).make(seed), train_paths, test_pairs)}
         spec = make_spec(
             **data,
-            **{key: size for key, size in shape.items() if size is not None},
+            **{key: value for key, value in optional.items() if value is not None},
             logs=logs,
             train_fraction=train_fraction,
             paths=paths,
@@ -117,7 +119,6 @@ def train(
             model=o.own_code(model) if ".py" in model else model,
             options=given,
             loss=o.own_code(loss),
-            recipe=recipe,
             steps=steps,
             seed=seed,
             weights_seed=weights_seed,

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from alpine_core.errors import InputError
+from alpine_core.progress import tracked
 from alpine_core.runs.run import Run, open_run
 from alpine_core.runs.store import Store
 
@@ -40,7 +41,9 @@ def runs_table(runs: list[Run]) -> pd.DataFrame:
 
     varied = [name for name in text.columns if varies(name)]
     names = pd.DataFrame({"run": [run.folder.name for run in runs]})
-    table = pd.concat([names, settings[varied].convert_dtypes(), pd.DataFrame(map(_results, runs))], axis=1)
+    table = pd.concat(
+        [names, settings[varied].convert_dtypes(), pd.DataFrame(map(_results, tracked(runs)))], axis=1
+    )
     return table.sort_values([*varied, "run"], ignore_index=True, key=_sortable)
 
 

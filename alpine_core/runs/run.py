@@ -18,10 +18,12 @@ from alpine_core.data import Dataset, Split
 from alpine_core.errors import InputError, require
 from alpine_core.evaluation import Plan, Score, plan
 from alpine_core.graphs import Graph
+from alpine_core.runs.migration import stored_recipe
 from alpine_core.runs.record import DATA, SNAPSHOTS, WEIGHTS, Files, read_files, trial_logits
 from alpine_core.runs.spec import RunSpec
 from alpine_core.tasks.paths import MATRICES, stored_dataset, stored_split
 from alpine_core.tasks.task import by_group
+from alpine_core.training import Recipe
 
 
 def open_run(folder: str | Path | Run, *, model: Any = None, loss: Any = None, task: Any = None) -> Run:
@@ -71,6 +73,11 @@ class Run:
     def settings(self) -> dict[str, Any]:
         """The spec as stored; see `RunSpec.settings`."""
         return self._manifest["spec"]
+
+    @property
+    def recipe(self) -> Recipe:
+        """How it was trained."""
+        return stored_recipe(self.settings["recipe"])
 
     @property
     def own_names(self) -> dict[str, str]:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from alpine_core.errors import InputError, require
-from alpine_core.progress import progress_bar
+from alpine_core.progress import progress_bar, ticking
 from alpine_core.runs.spec import RunSpec
 from alpine_core.runs.store import Store
 from alpine_core.runs.workers import cluster_workers, local_workers
@@ -62,6 +62,7 @@ def sweep(
     with (
         pool as (slots, make),
         progress_bar(total, bar_format=layout, smoothing=0, disable=not progress) as bar,
+        ticking(bar),
     ):
 
         def train(spec: RunSpec) -> None:

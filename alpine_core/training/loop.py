@@ -59,6 +59,7 @@ class Trainer:
     ) -> None:
         self.model, self.objective, self.recipe, self.seed = model, objective, recipe, seed
         steps, batch = workload(objective.size)
+        steps = max(steps, getattr(objective, "min_steps", 0))
         self.steps, self.batch = steps if recipe.steps is None else recipe.steps, recipe.batch or batch
         self.done, self.cpu_seconds = 0, 0.0
         self.device = next(model.parameters()).device

@@ -16,6 +16,7 @@ from alpine_core.model import GPT
 from alpine_core.model.config import ACTIVATIONS
 from alpine_core.training import methods
 from alpine_core.training.devices import seeded
+from alpine_core.training.drilled import Drilled
 from alpine_core.training.loop import Trainer
 from alpine_core.training.models import MODELS
 from alpine_core.training.objectives import sampled
@@ -25,6 +26,7 @@ from alpine_core.training.settings import LoopSettings
 OBJECTIVES: dict[str, Callable[..., Any]] = {
     "sampled": sampled,
     "pooled": PooledTargets,
+    "drilled": Drilled,
     **methods.OBJECTIVES,
 }
 
@@ -86,6 +88,12 @@ class Recipe(LoopSettings):
     def planner(self) -> str | None:
         """The key of `MODELS` that its objective is written for. None if any model of tokens will do."""
         return getattr(OBJECTIVES.get(self.objective), "planner", None)
+
+    @property
+    def caveat(self) -> str:
+        """What a reader of its scores must know: a sentence on what it sees of the tested states, or ""."""
+        objective = OBJECTIVES.get(self.objective)
+        return getattr(getattr(objective, "func", objective), "caveat", "")
 
 
 PAPER = Recipe(
@@ -160,7 +168,7 @@ METHODS = {
 }
 """The ways past the transitivity limit."""
 
-RECIPES = {"fast": FAST, "paper": PAPER, **METHODS}
+RECIPES = {"fast": FAST, "paper": PAPER, "logs": replace(FAST, name="logs", objective="drilled"), **METHODS}
 
 
 def make_trainer(

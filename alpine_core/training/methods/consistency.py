@@ -34,6 +34,8 @@ class Consistency(Method):
         states: the prefixes of a step, besides its batch of paths.
     """
 
+    caveat = "It visits every tested state, and works out its label from the observed edges."
+
     def __init__(
         self,
         paths: Paths,

@@ -53,6 +53,8 @@ class MaskedConsistency(Consistency):
     The closure serves only to withhold labels. The model's answers at those states are still read.
     """
 
+    caveat = "It reads its own answers at the tested states, and gives them no label."
+
     @cached_property
     def tested(self) -> Tensor:
         """Indexed (target, node)."""

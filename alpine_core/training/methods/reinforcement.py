@@ -18,6 +18,7 @@ from alpine_core.probes.values import q_values
 from alpine_core.seeds import stream
 from alpine_core.training.logits import logits_at
 from alpine_core.training.methods.base import Method, NodePrefixes
+from alpine_core.training.methods.consistency import Consistency
 from alpine_core.training.objectives import Criterion
 
 Q_SCALE = 12.0
@@ -99,6 +100,8 @@ class QLearning(Method):
         weight: that of the squared error, beside the supervised steps.
         states: the prefixes of a step.
     """
+
+    caveat = Consistency.caveat
 
     def __init__(
         self,
