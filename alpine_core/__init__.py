@@ -6,7 +6,7 @@ The names below load on first use, so that importing the package, and `alpine-co
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from alpine_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from alpine_core.data import make_dataset, read_dataset

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from alpine_core import __version__
 from alpine_core.cli import experiments, runs, sharing, studies
 from alpine_core.errors import InputError
+from alpine_core.version import __version__
 
 app = typer.Typer(
     help="Train a small GPT to find paths in a graph, and look inside it.",

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from alpine_core import __version__
 from alpine_core.training import Trainer
+from alpine_core.version import __version__
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 """The repository's root, when the package runs from a clone."""
