@@ -117,6 +117,15 @@ def test_an_edit_of_the_file_is_trained(tmp_path):
     assert done.stdout.strip() != RunSpec(nodes=30).name
 
 
+def test_a_subclass_that_passes_its_arguments_on_gets_the_seed():
+    class Wrapped(GPT):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+
+    ours, usual = (RunSpec(nodes=9, model=model, seed=5).make_model(9, 3) for model in (Wrapped, "gpt"))
+    assert torch.equal(ours.embed.weight, usual.embed.weight)
+
+
 def test_a_subclass_is_built_as_the_gpt_is_and_never_passed_off_as_it(tmp_path):
     run = train(**TINY, model=WithMuteBlocks, layers=2, recipe="multi-token", runs=tmp_path)
     assert [type(block) for block in run.model.blocks] == [Mute, Mute]

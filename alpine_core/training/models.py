@@ -43,11 +43,12 @@ def build_model(
     `offered` has the `seed`, which also seeds torch's own generator meanwhile.
     """
     name = getattr(builder, "__name__", "the model")
-    first = config if takes_config(builder) else config.nodes + 1
+    first, form = (config, "config, seed") if takes_config(builder) else (config.nodes + 1, "tokens")
+    given = accepted(builder, offered) | ({"seed": offered["seed"]} if first is config else {}) | options
     try:
-        call = inspect.signature(builder).bind(first, **accepted(builder, offered) | options)
+        call = inspect.signature(builder).bind(first, **given)
     except TypeError as error:
-        raise InputError(f"{name} cannot be called as {name}(tokens, **options): {error}") from None
+        raise InputError(f"{name} cannot be called as {name}({form}, **options): {error}") from None
     with seeded(offered["seed"], torch.device("cpu")):
         model = builder(*call.args, **call.kwargs)
     require(isinstance(model, nn.Module), f"{name} must give an nn.Module, not a {type(model).__name__}")

@@ -9,12 +9,12 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
-from alpine_core.model.kernels import ACTIVATIONS
 from playwright.sync_api import expect
 
 from alpine_core import InputError, random_dag, train, viz
 from alpine_core.evaluation import VERDICTS, decode, judge
 from alpine_core.model import GPT, ModelConfig
+from alpine_core.model.config import ACTIVATIONS
 from alpine_core.probes import additive_fit
 from alpine_core.report.playground import blocks_playground, playground, portable
 from alpine_core.viz.wire import pack
