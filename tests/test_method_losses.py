@@ -110,7 +110,7 @@ def trained(name, **changes):
 
 def test_the_consistency_term_teaches_the_hard_pairs():
     with_term, without = (trained("consistency", steps=200, states=300, weight=w) for w in (2, 0))
-    assert with_term.score.where("2", "3+").accuracy > max(0.8, without.score.where("2", "3+").accuracy + 0.2)
+    assert with_term.score.where("2", "3+").accuracy > without.score.where("2", "3+").accuracy + 0.25
 
 
 def test_q_learning_finds_a_plus_r_minus_1():
@@ -118,8 +118,8 @@ def test_q_learning_finds_a_plus_r_minus_1():
     values = [
         run.extras[f"q {kind}"] for kind in ("neither", "edge only", "reaches only", "edge and reaches")
     ]
-    assert values == pytest.approx([-1, 0, 0, 1], abs=0.3)
-    assert run.score.where("2", "3+").accuracy > 0.7
+    assert values == pytest.approx([-1, 0, 0, 1], abs=0.1)
+    assert run.score.where("2", "3+").accuracy > 0.9
 
 
 def test_the_policy_gradient_raises_the_reward():
@@ -128,4 +128,4 @@ def test_the_policy_gradient_raises_the_reward():
 
     before = trained("next-token", steps=40)
     after = trained("policy-gradient", steps=120, supervised=1 / 3)  # its first stage is `before`
-    assert reward(after) > reward(before) + 0.1
+    assert reward(after) > reward(before) + 0.25

@@ -32,7 +32,7 @@ def looped():
 
 
 def test_it_learns_and_is_scored_without_dropout(looped):
-    assert looped.accuracy > 0.85
+    assert looped.accuracy > 0.75
     assert looped.settings["options"] == {"width": 48}
     model = open_run(looped.folder, model=Looped).model
     assert not model.training

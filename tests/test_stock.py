@@ -134,5 +134,5 @@ def test_a_subclass_is_built_as_the_gpt_is_and_never_passed_off_as_it(tmp_path):
     assert np.isfinite(run.history["loss"].iloc[-1])
     with pytest.raises(InputError, match="this is the WithMuteBlocks model"):
         export_gpt2(run, tmp_path / "gpt2")
-    with pytest.raises(InputError, match="the playground runs the stock GPT"):
+    with pytest.raises(InputError, match="which this WithMuteBlocks is not"):
         playground(run)

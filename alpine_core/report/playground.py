@@ -68,7 +68,10 @@ def _player(component: str, runs: Runs, label: str, first: object) -> viz.Drawin
 def _world(run: Run, placed: bool) -> dict[str, Any]:
     """All that the page knows of a run; see `world.js`."""
     model, split, graph = run.model, run.split, run.graph
-    require(is_stock(model), f"the playground runs the stock GPT, and this is the {run.model_name}")
+    require(
+        is_stock(model),
+        f"the playground runs a GPT of the stock kind, which this {type(model).__name__} is not",
+    )
     size = sum(weight.numel() for weight in model.parameters())
     require(size <= MAX_WEIGHTS, f"the playground runs up to {MAX_WEIGHTS:,} weights, not {size:,}")
     at = viz.positions(graph) if placed else None
