@@ -43,7 +43,7 @@ def logged(data):
     [
         (" ", "\n", ""),
         (",", ",,\r\n", "\ufeff"),
-        (", ", "\n", "# a note\n\n"),
+        (", ", "\n", "# a note\n\nA title\n"),
         ("\t", "\n", ""),
         (" -> ", "\n", ""),
         ("→", "\r", ""),
@@ -85,11 +85,19 @@ def test_nothing_in_training_comes_from_a_held_out_path_and_every_step_is_there(
     assert {(path[0], path[-1]) for path in held_out} == tested
     assert not {(path[0], path[-1]) for path in data.paths} & tested
     assert all(data.split.observed_adjacency[path[:-1], path[1:]].all() for path in held_out)
-    ends = {(data.graph.index(line[0]), data.graph.index(line[-1])) for line in [*lines, "012"]} - tested
+    ends = {
+        (data.graph.index(line[0]), data.graph.index(line[-1]))
+        for line in [*lines, "012"]
+        if len({*line}) > 1
+    } - tested
     for path in data.paths:  # a longer path is logged under its own ends, or is the suffix of one that is
         assert len(path) == 2 or any(target == path[-1] for _, target in ends)
     onward = set(np.argwhere(data.graph.adjacency & ~data.split.tested.T)[:, 0])
     assert onward <= set(data.paths.sources)
+
+
+def test_names_that_look_alike_are_pointed_out():
+    assert "look-alike names apart, such as 'A' and 'a'" in read_logs([*LINES, ["A", "b"]]).summary
 
 
 def test_a_held_out_paths_suffix_is_not_trained_on():
@@ -104,6 +112,7 @@ def test_a_held_out_paths_suffix_is_not_trained_on():
     ("content", "message"),
     [
         (b"", "the file is empty"),
+        (b'a b\n"b\nc" d\n', "line 2 opens a quotation mark"),
         (b"a\nb\n", "no logged path has two different nodes"),
         (b"a b\nb c\n", "no pair can be held out"),
         (b"a c a b c\nb c b c\n", "give this file as --train-paths"),

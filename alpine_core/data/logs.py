@@ -21,7 +21,7 @@ from alpine_core.data.text import split_names, text_lines
 from alpine_core.errors import InputError, require
 from alpine_core.graphs import Graph
 from alpine_core.graphs.graph import require_size
-from alpine_core.graphs.reading import as_graph
+from alpine_core.graphs.reading import as_graph, look_alikes
 from alpine_core.seeds import stream
 from alpine_core.words import counted
 
@@ -77,6 +77,7 @@ def read_logs(
         f"Read {counted(lines.total(), 'logged path')}, on {counted(graph.nodes, 'node')} and "
         f"{counted(graph.edges, 'edge')}",
         *notes,
+        *look_alikes(graph.labels),
         *(text.format(counted(count, "line")) for text, count in changes.items() if count),
         f"held out {counted(len(tested), 'pair')} of ends",
         f"added {len(added):,} edges and suffixes to training",
@@ -114,8 +115,11 @@ def _listed(logs: Any) -> tuple[Counter[Walk], list[str]]:
 
 def _read(file: Path) -> tuple[Counter[Walk], list[str]]:
     """The names are split at the mark that most lines hold, or else at spaces."""
-    every = [line.strip() for _, line in text_lines(file, MAX_LINES)]
-    lines = [line for line in every if not re.match(r"#(\s|$)", line)]
+    every = {number: line.strip() for number, line in text_lines(file, MAX_LINES)}
+    kept = {number: line for number, line in every.items() if not re.match(r"#(\s|$)", line)}
+    for number in (number for number, line in kept.items() if line.count('"') % 2):
+        raise InputError(f"{file}: line {number} opens a quotation mark that it does not close")
+    lines = list(kept.values())
     require(lines, f"{file}: the file has only comments")
     require(
         not re.match(r'[\[{]\s*($|["\d\[{])', lines[0]),
@@ -145,9 +149,7 @@ def _logged_graph(lines: Iterable[Walk]) -> Graph:
     steps = {(a, b) for line in lines for a, b in pairwise(line) if a != b}
     require(steps, "no logged path has two different nodes")
     require_size(len({name for step in steps for name in step}))
-    network = nx.DiGraph(sorted(steps))
-    network.add_nodes_from(name for line in lines for name in line)
-    return as_graph(network)
+    return as_graph(nx.DiGraph(sorted(steps)))
 
 
 def _clean(lines: Counter[Walk], graph: Graph) -> tuple[dict[Walk, int], dict[str, int]]:
@@ -159,7 +161,7 @@ def _clean(lines: Counter[Walk], graph: Graph) -> tuple[dict[Walk, int], dict[st
         walk: list[Any] = [
             numbers.get(name) for name, before in zip(line, (None, *line), strict=False) if name != before
         ]
-        if None in walk or not graph.adjacency[walk[:-1], walk[1:]].all():
+        if walk[1:] and (None in walk or not graph.adjacency[walk[:-1], walk[1:]].all()):
             changes["left out {} off the graph"] += count
             continue
         path = tuple(_without_loops(walk))
@@ -167,7 +169,7 @@ def _clean(lines: Counter[Walk], graph: Graph) -> tuple[dict[Walk, int], dict[st
         changes["erased loops in {}"] += count * (len(path) < len(walk))
         changes["left out {} with the same first and last node"] += count * (len(path) == 1)
         paths[path] += count
-    kept = {path: paths[path] for path in sorted(paths) if len(path) > 1}
+    kept = {path: paths[path] for path in sorted(path for path in paths if len(path) > 1)}
     require(kept, "no logged path leads from one node of the graph to another along its edges")
     return kept, dict(sorted(changes.items()))
 

@@ -167,14 +167,14 @@ def _natural(name: str) -> tuple[list[tuple[int, str]], str]:
     return [(len(part) if i % 2 else 0, part) for i, part in enumerate(parts)], name
 
 
-def _look_alikes(names: tuple[str, ...]) -> tuple[str, str] | None:
-    """The first two names that differ only in letter case, spacing or a closing ".0"."""
+def look_alikes(names: tuple[str, ...]) -> list[str]:
+    """A clause for a summary, if two names differ only in letter case, spacing or a closing ".0"."""
     seen: dict[str, str] = {}
     for name in names:
         key = "".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".0")
         if seen.setdefault(key, name) != name:
-            return seen[key], name
-    return None
+            return [f"kept look-alike names apart, such as {shown(seen[key])} and {shown(name)}"]
+    return []
 
 
 def _reading(listing: Listing, directed: bool | None, sort: bool = True) -> GraphReading:
@@ -207,6 +207,4 @@ def _reading(listing: Listing, directed: bool | None, sort: bool = True) -> Grap
         clauses.append(f"dropped {counted(loops, 'self-loop')}")
     if alone := int(np.count_nonzero(~(adjacency.any(0) | adjacency.any(1)))):
         clauses.append(f"kept {counted(alone, 'node')} with no edge")
-    if alike := _look_alikes(graph.labels):
-        clauses.append(f"kept look-alike names apart, such as {shown(alike[0])} and {shown(alike[1])}")
-    return GraphReading(graph, "; ".join(clauses) + ".")
+    return GraphReading(graph, "; ".join(clauses + look_alikes(graph.labels)) + ".")
