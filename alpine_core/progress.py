@@ -27,6 +27,27 @@ def progress_bar(total: float, **options: Any) -> "tqdm[Any]":
     return tqdm(total=total, **options)
 
 
+class TrainingBar:
+    """Call it with (steps done, steps in all). It appears at a run's first call, and goes at the last."""
+
+    def __init__(self) -> None:
+        self.bar: tqdm[Any] | None = None
+
+    def __call__(self, done: int, total: int) -> None:
+        if self.bar is None or (self.bar.n + 1, self.bar.total) != (done, total):
+            self.close()
+            self.bar = progress_bar(total, desc="training", initial=done - 1, unit="step", leave=False)
+        self.bar.update()
+        if done == total:
+            self.close()
+
+    def close(self) -> None:
+        """Take it off the screen."""
+        if self.bar is not None:
+            self.bar.close()
+        self.bar = None
+
+
 @contextmanager
 def ticking(bar: "tqdm[Any]") -> Iterator[None]:
     """Redraw `bar` every second, so that its clock runs while nothing moves it. A log gets it once."""

@@ -1,5 +1,6 @@
 """What keeps a graph with many pairs or long paths affordable, tried with small limits."""
 
+import re
 import sys
 import time
 from contextlib import nullcontext
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 
-from alpine_core import InputError, RunSpec, baselines, make_dataset, progress, random_dag, score, train
+from alpine_core import InputError, RunSpec, baselines, make_dataset, progress, random_dag, score, train, viz
 from alpine_core.data import dataset
 from alpine_core.evaluation import attempt, scores
 from alpine_core.model import Algorithm1, Cache
@@ -90,6 +91,12 @@ def test_a_slow_phase_shows_and_ticks_and_a_quick_one_does_not(monkeypatch, caps
             while f"slow: {50 * number:3}%" not in (seen := seen + capsys.readouterr().err):
                 assert time.monotonic() < deadline
                 time.sleep(0.05)
+
+
+def test_a_chapters_training_shows_in_its_cell_also_after_an_interruption(capsys):
+    for done, total in [(1, 9), (2, 9), (1, 2), (2, 2)]:
+        viz.progress(done, total)
+    assert re.findall(r"training: .*? (\d/\d) ", capsys.readouterr().err) == ["0/9", "0/2"]
 
 
 def test_each_phase_of_a_run_is_announced(monkeypatch, tmp_path):

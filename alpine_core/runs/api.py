@@ -1,7 +1,6 @@
 """Asking for a run: from the reader's store, then from the published runs, else by training it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ from alpine_core.data import Dataset, Paths, add_paths, read_folder, read_logs
 from alpine_core.data.text import read_paths
 from alpine_core.errors import require
 from alpine_core.graphs import read_graph
-from alpine_core.progress import phase, progress_bar
+from alpine_core.progress import TrainingBar, phase
 from alpine_core.runs.execute import Progress, execute
 from alpine_core.runs.provenance import CHECKOUT
 from alpine_core.runs.run import Run, open_run
@@ -50,7 +49,8 @@ def get_run(
     run = store.find(spec, weights) or (PUBLISHED.find(spec, weights) if published else None)
     if run:
         return run
-    with _reporter(progress) as report:
+    with closing(TrainingBar()) as bar:
+        report = bar if progress is True else progress or None
         make = partial(execute, spec, device, True, progress=report, phases=progress is True)
         return store.ensure(spec, weights, make)
 
@@ -123,24 +123,3 @@ def repair(run: Run | str | Path, paths: Paths | str | Path, **how: Any) -> Run:
     }
     spec = RunSpec(dataset=add_paths(run.dataset, more), **kept)
     return get_run(spec, progress=how.pop("progress", True), published=False, **how)
-
-
-@contextmanager
-def _reporter(progress: Progress | bool) -> Iterator[Progress | None]:
-    if not isinstance(progress, bool):
-        yield progress
-        return
-    bars: list[Any] = []
-
-    def report(done: int, total: int) -> None:
-        if not bars:  # not sooner: an error in the data should be the only line printed
-            bars.append(progress_bar(total, desc="training", initial=done - 1, unit="step", leave=False))
-        bars[0].update()
-        if done == total:
-            bars[0].close()
-
-    try:
-        yield report if progress else None
-    finally:
-        for bar in bars:
-            bar.close()

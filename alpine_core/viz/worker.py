@@ -5,9 +5,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Generic, TypeVar
 
+from alpine_core.progress import TrainingBar
+
 Result = TypeVar("Result")
 
-_listener: ContextVar[Callable[[int, int], None] | None] = ContextVar("listener", default=None)
+_IN_CELL = TrainingBar()
+_listener: ContextVar[Callable[[int, int], None]] = ContextVar("listener", default=_IN_CELL)
 
 
 class Outdated(BaseException):
@@ -18,10 +21,9 @@ def progress(done: int, total: int) -> None:
     """Pass this as `progress=` to slow work inside a figure's function.
 
     Under a live kernel it moves that figure's progress bar, and stops the work once the reader has moved a
-    control again. Anywhere else it does nothing.
+    control again. Anywhere else, as in a cell, it shows a bar on standard error.
     """
-    if listener := _listener.get():
-        listener(done, total)
+    _listener.get()(done, total)
 
 
 class Worker(Generic[Result]):
