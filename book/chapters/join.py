@@ -18,7 +18,7 @@
 # whether gradient descent finds those weights.
 
 # %% tags=["parameters"]
-# A change to any of these retrains 90 small networks: in about 20 minutes, or two with steps = 400.
+# A change to any of these retrains 90 small networks: in about 40 minutes, or four with steps = 400.
 objects = 6  # in each world, 4 to 32
 seed = 0
 steps = None  # of training; by default the recipe's
