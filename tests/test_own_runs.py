@@ -189,6 +189,7 @@ def test_losses_that_differ_in_a_setting_have_different_names():
     losses += [partial(nn.functional.cross_entropy, label_smoothing=each) for each in (0.1, 0.2)]
     assert len({replace(TINY, loss=loss) for loss in losses}) == len(losses)
     assert replace(TINY, loss=focal(1)) == replace(TINY, loss=focal(1))
+    assert replace(TINY, loss=nn.CrossEntropyLoss) == replace(TINY, loss=nn.CrossEntropyLoss())
 
 
 def test_a_spec_whose_code_has_changed_since_is_not_trained(tmp_path):

@@ -45,13 +45,9 @@ def print_run(run: "Run", as_json: bool) -> None:
 
     with phase("scoring the baselines"):
         others = baseline_scores(run.split, run.settings["seed"]) if run.logs_summary else {}
-        blind_walk = (
-            None
-            if run.graph.acyclic
-            else others["blind walk"].accuracy
-            if others
-            else blind_walk_accuracy(run.split)
-        )
+        blind_walk = None
+        if not run.graph.acyclic:
+            blind_walk = others["blind walk"].accuracy if others else blind_walk_accuracy(run.split)
     if run.logs_summary:
         note(run.logs_summary)
     if as_json:

@@ -41,7 +41,7 @@ def sweep(
         specs = dict.fromkeys(grid_specs(what))
         result, store = sweep(specs, runs, keep_weights=specs, **how), Store(runs)
         print_table(
-            runs_table([run for spec in specs if spec not in result.failed if (run := store.find(spec))])
+            runs_table(filter(None, map(store.find, (spec for spec in specs if spec not in result.failed))))
         )
     else:
         require(not what[1:], f"a study takes none of these: {' '.join(what[1:])}")

@@ -1,6 +1,7 @@
 """A store as a table."""
 
 import warnings
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +15,25 @@ from alpine_core.runs.store import Store
 
 def list_runs(runs: str | Path | None = None) -> pd.DataFrame:
     """`runs_table` for every run of a store. A damaged one is left out, with a warning."""
-    found = []
-    for folder in Store(runs).folders():
-        try:
-            found.append(open_run(folder))
-        except InputError as damage:
-            warnings.warn(str(damage), stacklevel=2)
-    return runs_table(found)
+
+    def whole_runs() -> Iterator[Run]:
+        for folder in tracked(Store(runs).folders()):
+            try:
+                yield open_run(folder)
+            except InputError as damage:
+                warnings.warn(str(damage), stacklevel=1)
+
+    return runs_table(whole_runs())
 
 
-def runs_table(runs: list[Run]) -> pd.DataFrame:
+def runs_table(runs: Iterable[Run]) -> pd.DataFrame:
     """A row for each `run`: the settings that differ among them, and then the results.
 
     Those are the `accuracy`, in all and in each group, such as `degree 2`; the `trained share`, of all the
     pairs that a path joins; and the `seconds` of training.
     """
-    settings = pd.DataFrame(map(_flat, runs), dtype=object)
+    rows = [(run.folder.name, _flat(run), _results(run)) for run in runs]  # one run in memory at a time
+    settings = pd.DataFrame([row[1] for row in rows], dtype=object)
     if "weights_seed" in settings:
         settings["weights_seed"] = settings["weights_seed"].combine_first(settings["seed"])
     text = settings.map(repr)
@@ -40,10 +44,8 @@ def runs_table(runs: list[Run]) -> pd.DataFrame:
         return text[name].groupby(groups).nunique().max() > 1
 
     varied = [name for name in text.columns if varies(name)]
-    names = pd.DataFrame({"run": [run.folder.name for run in runs]})
-    table = pd.concat(
-        [names, settings[varied].convert_dtypes(), pd.DataFrame(map(_results, tracked(runs)))], axis=1
-    )
+    names, results = pd.DataFrame({"run": [row[0] for row in rows]}), pd.DataFrame([row[2] for row in rows])
+    table = pd.concat([names, settings[varied].convert_dtypes(), results], axis=1)
     return table.sort_values([*varied, "run"], ignore_index=True, key=_sortable)
 
 

@@ -142,6 +142,8 @@ class RunSpec:
             or all(getattr(self, key) == getattr(RunSpec, key) for key in SHAPE),
             f"--layers, --heads and --width shape a GPT, not {what}, which takes only its `options`",
         )
+        if isinstance(self.loss, type) and not hasattr(self.loss, "draw"):  # such as nn.CrossEntropyLoss
+            settle(self, loss=self.loss())
         require(self.loss is None or callable(self.loss), f"the loss must be a function, not {self.loss!r}")
         require(not (planner and self.loss), f"{what} gives no logits for a loss of your own")
         require(
