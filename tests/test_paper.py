@@ -1,6 +1,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from alpine_core import get_run, open_run, score
@@ -34,6 +35,13 @@ def test_retraining_a_cell_gives_its_published_accuracy(tmp_path):
     assert new.provenance["steps"] == old.provenance["steps"]
     assert compare([(old, new)])["agrees"]
     assert not compare([(old, get_run(replace(spec, steps=20), runs=tmp_path))])["agrees"]
+
+
+def test_a_mean_over_seeds_agrees_within_two_points_and_four_standard_errors():
+    first = STUDIES["join"].specs[0]
+    runs = [PUBLISHED.find(replace(first, seed=seed)) for seed in range(5)]
+    error = pd.Series([run.accuracy for run in runs]).sem()
+    assert compare([(run, run) for run in runs])["tolerance"] == pytest.approx(0.02 + 4 * error)
 
 
 def test_a_run_of_format_1_opens_whole():

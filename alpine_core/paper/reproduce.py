@@ -27,13 +27,15 @@ def sweep_study(
 def compare(pairs: list[tuple[Run, Run]]) -> dict[str, Any]:
     """A row of `COLUMNS`, for a published run and its retrained one, or for several seeds of each.
 
-    Mean accuracies agree within 0.03, one test, and four standard errors of the published mean. Another
-    processor rounds differently, and training magnifies that as another seed would.
+    Accuracies agree within 0.03 and one test; means, within 0.02 and four standard errors of the published
+    mean. Another processor rounds differently, and training magnifies that as another seed would.
     """
     first, (old, new) = pairs[0][0], np.transpose([(old.accuracy, new.accuracy) for old, new in pairs])
-    error = old.std(ddof=1) / len(old) ** 0.5 if pairs[1:] else 0
-    tolerance = 0.03 + 1 / first.by_group["tests"].sum() + 4 * error
-    name = first.folder.name + (f", {len(pairs)} seeds" if pairs[1:] else "")
+    if len(pairs) == 1:
+        name, tolerance = first.folder.name, 0.03 + 1 / first.by_group["tests"].sum()
+    else:
+        name = f"{first.folder.name}, {len(pairs)} seeds"
+        tolerance = 0.02 + 4 * old.std(ddof=1) / len(old) ** 0.5
     values = (name, old.mean(), new.mean(), tolerance, abs(old.mean() - new.mean()) <= tolerance)
     return dict(zip(COLUMNS, values, strict=True))
 
