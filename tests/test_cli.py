@@ -122,6 +122,7 @@ def test_a_sweeps_status_tells_of_a_failure(run, small_run, monkeypatch):
             "from alpine_core import train; import alpine_core.paper",
             ["plotly", "IPython", "ipywidgets", "distributed"],
         ),
+        ("from alpine_core import train", ["networkx"]),
     ],
 )
 def test_what_is_not_needed_is_not_loaded(code, absent):

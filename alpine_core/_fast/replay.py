@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-_EAGER_STEPS = 3  # CUDA graphs need the optimiser's state, and the libraries' workspaces, to exist first
+_EAGER_STEPS = 3  # CUDA graphs need the libraries' workspaces to exist first
 _RECORDING = threading.Lock()  # a process can record only one CUDA graph at a time
 
 

@@ -11,7 +11,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import networkx as nx
 import numpy as np
 
 from alpine_core.arguments import real
@@ -146,6 +145,8 @@ def _read(file: Path) -> tuple[Counter[Walk], list[str]]:
 
 
 def _logged_graph(lines: Iterable[Walk]) -> Graph:
+    import networkx as nx
+
     steps = {(a, b) for line in lines for a, b in pairwise(line) if a != b}
     require(steps, "no logged path has two different nodes")
     require_size(len({name for step in steps for name in step}))

@@ -24,7 +24,7 @@ Figure = tuple[viz.Drawing, str]
 
 
 def _recipe(run: Run) -> str:
-    return f"{run.settings['recipe']['name']} recipe"
+    return f"{run.recipe.name} recipe"
 
 
 def scores_beside_baselines(run: Run) -> dict[str, Score]:

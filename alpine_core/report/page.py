@@ -106,7 +106,7 @@ def _summary(run: Run, scores: dict[str, Score]) -> str:
         + _text(
             f"The graph has {counted(graph.edges, 'directed edge')}, {cycles}. "
             + (f"The model has {shape}. " if spec.model == "gpt" else "")
-            + f"It took {counted(run.provenance['steps'], 'step')} of the {spec.full_recipe.name} recipe"
+            + f"It took {counted(run.provenance['steps'], 'step')} of the {run.recipe.name} recipe"
             f"{loss}, on paths for {counted(int(run.split.trained.sum()), 'other pair')}. {run.recipe.caveat}"
         )
     )

@@ -106,6 +106,6 @@ def _about(run: Run) -> str:
     return (
         f"{counted(run.graph.nodes, 'node')}, {counted(run.graph.edges, 'edge')}. "
         f"{counted(config.layers, 'layer')}, {counted(config.heads, 'head')}, width {config.width}, "
-        f"{run.settings['recipe']['name']} recipe. "
+        f"{run.recipe.name} recipe. "
         f"Accuracy {run.accuracy:.1%} on {counted(run.score.pairs, 'test pair')}."
     )
