@@ -9,22 +9,22 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-LOG_SECONDS = 5
+SECONDS = 1.0
+"""Between two redraws of a bar that nothing moves, and between two of any bar in a log."""
 
 Item = TypeVar("Item")
 
 _phase: ContextVar["tqdm[Any] | None"] = ContextVar("phase", default=None)
 
 
-def _redraws() -> bool:
+def redraws() -> bool:
+    """Whether standard error is a terminal or a notebook, which redraw a bar in place, and not a log."""
     return sys.stderr.isatty() or "ipykernel" in sys.modules
 
 
 def progress_bar(total: float, **options: Any) -> "tqdm[Any]":
-    """A bar that a terminal or a notebook redraws in place. A log gets a line for each tenth, at most."""
-    if not _redraws():
-        options |= {"miniters": total / 10, "mininterval": LOG_SECONDS, "maxinterval": float("inf")}
-    return tqdm(total=total, **options)
+    """A bar on standard error."""
+    return tqdm(total=total, **{"mininterval": 0.1 if redraws() else SECONDS, "miniters": 0} | options)
 
 
 class TrainingBar:
@@ -50,15 +50,13 @@ class TrainingBar:
 
 @contextmanager
 def ticking(bar: "tqdm[Any]") -> Iterator[None]:
-    """Redraw `bar` every second, so that its clock runs while nothing moves it. A log gets it once."""
+    """Redraw `bar` every second, so that its clock runs while nothing moves it."""
     done = threading.Event()
 
     def tick() -> None:
-        while not done.wait(1 if _redraws() else LOG_SECONDS):
+        while not done.wait(SECONDS):
             bar.delay = 0  # so that it is cleared when it closes
             bar.refresh()
-            if not _redraws():
-                return
 
     ticker = threading.Thread(target=tick, daemon=True)
     ticker.start()
@@ -75,7 +73,9 @@ def phase(name: str, shown: bool = True) -> Iterator[None]:
     with ExitStack() as stack:
         if shown:
             layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
-            bar = stack.enter_context(progress_bar(1, desc=name, bar_format=layout, delay=1, leave=False))
+            bar = stack.enter_context(
+                progress_bar(1, desc=name, bar_format=layout, delay=SECONDS, leave=False)
+            )
             stack.enter_context(ticking(bar))
             stack.callback(_phase.reset, _phase.set(bar))
         yield

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from alpine_core import InputError, RunSpec, baselines, make_dataset, progress, random_dag, score, train, viz
-from alpine_core.data import dataset
+from alpine_core.data import Transitions, dataset, paths
 from alpine_core.evaluation import attempt, scores
 from alpine_core.model import Algorithm1, Cache
 
@@ -67,7 +67,7 @@ def test_a_long_wrong_answer_is_cut_short_and_keeps_its_verdict():
     assert np.array_equal(verdicts, same)
     assert np.array_equal(whole[verdicts == 0], cut[verdicts == 0])
     assert (whole[verdicts == 0] >= 0).sum(1).max() > 24
-    assert (cut >= 0).sum(1).max() <= 48 < (whole >= 0).sum(1).max()
+    assert (cut[verdicts != 0] >= 0).sum(1).max() <= 32 < (whole[verdicts != 0] >= 0).sum(1).min()
 
 
 def test_the_cache_grows_in_place_while_prefixes_keep_their_rows():
@@ -80,8 +80,9 @@ def test_the_cache_grows_in_place_while_prefixes_keep_their_rows():
     assert len(places) < 15
 
 
-def test_a_slow_phase_shows_and_ticks_and_a_quick_one_does_not(monkeypatch, capsys):
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+@pytest.mark.parametrize("terminal", [True, False])
+def test_a_slow_phase_shows_and_ticks_and_a_quick_one_does_not(monkeypatch, capsys, terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     with progress.phase("quick"):
         pass
     assert capsys.readouterr().err == ""
@@ -99,9 +100,23 @@ def test_a_chapters_training_shows_in_its_cell_also_after_an_interruption(capsys
     assert re.findall(r"training: .*? (\d/\d) ", capsys.readouterr().err) == ["0/9", "0/2"]
 
 
-def test_each_phase_of_a_run_is_announced(monkeypatch, tmp_path):
+@pytest.mark.parametrize("asked", [True, viz.progress])
+def test_each_phase_of_a_run_is_announced(monkeypatch, tmp_path, asked):
     names = []
     monkeypatch.setattr(progress, "ticking", lambda bar: names.append(bar.desc) or nullcontext())
-    for shown in (False, True):
-        train(nodes=12, edge_prob=0.3, steps=1, width=8, runs=tmp_path / str(shown), progress=shown)
+    for shown in (False, asked):
+        train(nodes=12, edge_prob=0.3, steps=1, width=8, runs=tmp_path / str(bool(shown)), progress=shown)
     assert names == ["reading", "making the data", "scoring"]
+
+
+def test_paths_are_counted_alike_in_one_group_or_many(monkeypatch):
+    def counted():
+        data = make_dataset(random_dag(40, 0.2, shuffled=True))
+        found = vars(data.split) | vars(Transitions.count(data.paths, 40))
+        return len(data.paths.by_target()), found | {"graph": None, "counts": found["counts"].toarray()}
+
+    one, whole = counted()
+    monkeypatch.setattr(paths, "GROUP_NODES", 2000)
+    many, parts = counted()
+    assert (one, many > 5) == (1, True)
+    np.testing.assert_equal(parts, whole)

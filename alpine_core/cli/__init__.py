@@ -1,5 +1,6 @@
 """The `alpine-core` command. Each command imports what it needs, so that `--help` does not load torch."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -29,6 +30,7 @@ def _version(version: Annotated[bool, typer.Option("--version", help="Print the 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command. Bad input gives status 2 and a failure of the system status 1, each with one line."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(100_000)  # or a fifth of the time to load the libraries goes on looking for garbage
     try:
         return app(arguments or ["--help"], prog_name="alpine-core", standalone_mode=False) or 0
     except InputError as error:

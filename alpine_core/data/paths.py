@@ -13,6 +13,8 @@ from alpine_core.errors import require
 
 Ints = NDArray[np.integer]
 
+GROUP_NODES = 1 << 22
+
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges `start : start + length`, one after another."""
@@ -52,6 +54,15 @@ class Paths:
     def take(self, which: Ints) -> Paths:
         """The paths with these numbers."""
         return Paths(self.nodes[spans(self.starts[which], self.lengths[which])], self.lengths[which])
+
+    def by_target(self) -> list[Ints]:
+        """The paths' numbers, in groups of about `GROUP_NODES` nodes that cover rising ranges of targets.
+
+        Work on one group at a time needs little memory beside that of the paths.
+        """
+        targets = self.targets
+        group = (np.cumsum(np.bincount(targets, self.lengths)) // GROUP_NODES)[targets]
+        return [np.flatnonzero(group == each) for each in np.unique(group)]
 
     @cached_property
     def starts(self) -> Ints:

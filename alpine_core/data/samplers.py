@@ -62,7 +62,7 @@ def sample_paths(graph: Graph, pairs: Ints, sampler: str, rng: np.random.Generat
 
 
 def _walk(sources: Ints, targets: Ints, step: Step) -> Paths:
-    walks, current = np.arange(len(sources)), sources
+    walks, current = np.arange(len(sources), dtype=np.int32), sources
     lengths = np.empty(len(sources), np.int32)
     trail = []
     while len(walks):

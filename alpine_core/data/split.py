@@ -11,6 +11,7 @@ from scipy import sparse
 
 from alpine_core.data.paths import Ints, Paths, spans
 from alpine_core.graphs import Graph
+from alpine_core.progress import tracked
 
 DEGREES = ("0", "1", "2", "3+")
 FEW_PAIRS = 30
@@ -83,16 +84,17 @@ class Split:
     @classmethod
     def observe(cls, graph: Graph, paths: Paths, test_pairs: Ints) -> Split:
         """Read the observed matrices off the training paths."""
-        n = graph.nodes
-        return cls(
-            graph,
-            trained=trained_pairs(paths, n),
-            tested=_marked(test_pairs[:, 1], test_pairs[:, 0], n),
-            observed_adjacency=observed_adjacency(paths, n),
-            observed_reachability=observed_reachability(paths, n),
-            inside=joined_in_one_path(paths, n),
-            longest=paths.longest,
+        n, readers = (
+            graph.nodes,
+            (trained_pairs, observed_adjacency, observed_reachability, joined_in_one_path),
         )
+        matrices = [np.zeros((n, n), bool) for _ in readers]
+        for part in map(paths.take, tracked(paths.by_target())):
+            for matrix, read in zip(matrices, readers, strict=True):
+                matrix |= read(part, n)
+        trained, adjacency, reachability, inside = matrices
+        tested = _marked(test_pairs[:, 1], test_pairs[:, 0], n)
+        return cls(graph, trained, tested, adjacency, reachability, inside, paths.longest)
 
     @cached_property
     def test_pairs(self) -> Ints:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from alpine_core.data.paths import Ints, Paths
+from alpine_core.data.paths import Ints, Paths, spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,21 +31,23 @@ class Transitions:
     @classmethod
     def count(cls, paths: Paths, nodes: int) -> Transitions:
         """Count the steps of `paths`, in a graph of `nodes` nodes."""
-        keys = np.repeat(paths.targets.astype(np.int64) * nodes, paths.lengths)
-        keys += paths.nodes
-        keys <<= 32  # one plain sort of (state, place) is several times faster than an argsort
-        keys += np.arange(len(keys), dtype=np.int32)
-        keys.sort()
-        visits = keys.astype(np.int32)
-        keys >>= 32
-        bounds = np.concatenate([[0], np.flatnonzero(keys[1:] != keys[:-1]) + 1, [len(keys)]])
-        target, current = np.divmod(keys[bounds[:-1]], nodes)
-        del keys
         following = np.roll(paths.nodes, -1)
         following[paths.starts - 1] = nodes
-        counts = sparse.csr_array(
-            (np.ones(len(visits), np.int32), following[visits], bounds.astype(np.int32)),
-            shape=(len(target), nodes + 1),
-        )
-        counts.sum_duplicates()
-        return cls(current, target, counts, visits, bounds)
+        visits, done, states, bounds, counts = np.empty(len(following), np.int32), 0, [], [], []
+        for group in paths.by_target():
+            lengths = paths.lengths[group]
+            places = spans(paths.starts[group], lengths)
+            keys = np.repeat(paths.targets[group].astype(np.int64) * nodes, lengths) + paths.nodes[places]
+            keys = np.sort(keys << 32 | places)  # one sort of (state, place) is far faster than an argsort
+            visits[done : done + len(keys)] = places = keys.astype(np.int32)
+            keys >>= 32
+            first = np.flatnonzero(np.diff(keys, prepend=-1))
+            steps = np.ones(len(keys), np.int32), following[places], np.r_[first, len(keys)].astype(np.int32)
+            table = sparse.csr_array(steps, shape=(len(first), nodes + 1))
+            table.sum_duplicates()
+            states.append(keys[first])
+            bounds.append(first + done)
+            counts.append(table)
+            done += len(keys)
+        target, current = np.divmod(np.concatenate(states), nodes)
+        return cls(current, target, sparse.vstack(counts, "csr"), visits, np.concatenate([*bounds, [done]]))

@@ -15,7 +15,6 @@ from alpine_core.errors import require
 from alpine_core.model import GPT, Cache, Planner, is_stock
 from alpine_core.progress import tracked
 
-PATIENCE = 24
 _BATCH_CELLS = 1 << 22  # bounds a batch's logits and, through its longest answer, its cache
 _BATCH_TOKENS = 1 << 15  # bounds a call of a model that has no cache
 
@@ -69,7 +68,7 @@ def decode(
 
     Args:
         pairs: the prompts: rows (source, target), or any rows of tokens.
-        hopeless: (prompts, unfinished answers) -> which to cut short. It is asked every `PATIENCE` tokens.
+        hopeless: (prompts, unfinished answers) -> which to cut short. It is asked at 1, 2, 4… tokens.
     """
     require(temperature >= 0, f"the temperature must be 0 or more, not {temperature:g}")
     answers, stepper = np.full((len(pairs), max_steps + 2), -1, np.int16), as_planner(planner)
@@ -91,7 +90,7 @@ def _decode(planner: Planner, prompts: Ints, answers: Ints, sample: Any, hopeles
     for length in range(1, answers.shape[1] + 1):
         answers[trials, length - 1] = token = sample(planner.next_logits(prefixes, cache), row)
         going = token != end
-        if hopeless and length % PATIENCE == 0:
+        if hopeless and length.bit_count() == 1:
             going[going] = ~hopeless(prompts[trials[going]], answers[trials[going], :length])
         if not going.any():
             return

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from alpine_core.data import DEGREES, Split
 from alpine_core.evaluation.judge import VERDICTS
@@ -38,7 +38,7 @@ def over_graphs(values: ArrayLike, weights: ArrayLike = 1.0) -> tuple[float, flo
     if len(value) < 2:
         return mean, np.nan, np.nan
     without = (value @ weight - value * weight) / (weight.sum() - weight)
-    reach = float(stdtrit(len(value) - 1, 0.975) * np.sqrt((len(value) - 1) * without.var()))
+    reach = float(scipy.special.stdtrit(len(value) - 1, 0.975) * np.sqrt((len(value) - 1) * without.var()))
     return mean, mean - reach, mean + reach
 
 

@@ -54,10 +54,11 @@ def mean_attention(model: GPT, paths: Paths) -> MeanAttention:
     size = tokens.shape[1]
     totals = np.zeros((model.config.layers, model.config.heads, size, size))
     last = np.zeros(len(paths))
-    for length in np.unique(lengths):
-        seen = model.activations(tokens[lengths == length, :length])
-        last[lengths == length] = seen["blocks.0.attention"][:, :, -1, 1].mean(1).cpu().numpy()
-        for layer, total in enumerate(totals):
-            total[:, :length, :length] += seen[f"blocks.{layer}.attention"].sum(0).cpu().numpy()
+    for some in np.array_split(np.argsort(lengths), -(-len(paths) // 100)):  # like lengths, so little padding
+        ends = lengths[some]
+        seen, real = model.activations(tokens[some, : ends[-1]]), np.arange(ends[-1]) < ends[:, None]
+        layers = np.stack([seen[f"blocks.{layer}.attention"].cpu().numpy() for layer in range(len(totals))])
+        totals[..., : ends[-1], : ends[-1]] += np.einsum("lbhqk,bq->lhqk", layers, real)
+        last[some] = layers[0, np.arange(len(some)), :, ends - 1, 1].mean(1)
     counts = (np.arange(size) < lengths[:, None]).sum(axis=0)
     return MeanAttention(totals / counts[:, None], counts, last[paths.lengths + 2 <= MAX_POSITIONS])

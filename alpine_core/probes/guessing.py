@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import scipy
 import torch
-from scipy import optimize, special
 from torch import Tensor
 
 from alpine_core.data import Split
@@ -102,14 +102,14 @@ def imitate(choices: Floats, options: Matrix, features: Sequence[Floats], shown:
     wanted /= wanted.sum(axis=1, keepdims=True)
 
     def log_chances(weights: Floats, among: Matrix, x: Floats) -> Floats:
-        return special.log_softmax(np.where(among, x @ weights, -np.inf), axis=1)
+        return scipy.special.log_softmax(np.where(among, x @ weights, -np.inf), axis=1)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         logs = log_chances(weights, shown[rows], x[rows])
         value = -wanted[shown[rows]] @ logs[shown[rows]] / len(options) + _RIDGE * weights @ weights / 2
         return float(value), np.tensordot(np.exp(logs) - wanted, x[rows]) / len(options) + _RIDGE * weights
 
-    return np.exp(log_chances(optimize.minimize(loss, np.zeros(len(features)), jac=True).x, options, x))
+    return np.exp(log_chances(scipy.optimize.minimize(loss, np.zeros(len(features)), jac=True).x, options, x))
 
 
 def explain_hard_pairs(model: GPT, split: Split, seed: int = 0, trials: int = 2000) -> pd.DataFrame:

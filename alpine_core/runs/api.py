@@ -51,7 +51,7 @@ def get_run(
         return run
     with closing(TrainingBar()) as bar:
         report = bar if progress is True else progress or None
-        make = partial(execute, spec, device, True, progress=report, phases=progress is True)
+        make = partial(execute, spec, device, True, progress=report)
         return store.ensure(spec, weights, make)
 
 
@@ -74,7 +74,7 @@ def train(
             of `read_graph`, such as `directed=False`. With `model=Net`, any other is an option of `Net`, and
             so are `layers`, `heads` and `width`.
     """
-    with phase("reading", progress is True):
+    with phase("reading", bool(progress)):
         spec = make_spec(graph, logs, **settings)
     return get_run(spec, runs=runs, device=device, progress=progress, published=False)
 

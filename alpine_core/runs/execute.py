@@ -28,18 +28,17 @@ def execute(
     weights: bool = True,
     checkpoint: Path | None = None,
     progress: Progress | None = None,
-    phases: bool = False,
 ) -> Files:
     """Train and score `spec`, going on from `checkpoint` if that exists, and saving to it now and then.
 
-    With `phases`, the work before and after training shows on standard error.
+    With `progress`, slow work before and after training shows on standard error.
     """
     require(
         replace(spec) == spec,
         f"{spec.name}: your code, or a global that it uses, is not as it was when this spec was made",
     )
     where, recipe = choose_device(device), spec.full_recipe
-    with phase("making the data", phases):
+    with phase("making the data", progress is not None):
         task = spec.make_task()
         model = spec.model_for(task.tokens, task.max_length).to(where)
         trainer = task.trainer(model, recipe, spec.training_seed, spec.loss)
@@ -57,6 +56,6 @@ def execute(
         if progress:
             progress(trainer.done, trainer.steps)
     made = provenance(trainer, earlier + time.perf_counter() - started, resumed=earlier > 0)
-    with phase("scoring", phases):
+    with phase("scoring", progress is not None):
         counts, extras = task.score(model, spec.seed), task.extras(trainer, recipe, spec.seed)
         return encode(spec, task, counts, history, made, extras, model.cpu() if weights else None)

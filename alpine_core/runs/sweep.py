@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from alpine_core.errors import InputError, require
-from alpine_core.progress import progress_bar, ticking
+from alpine_core.progress import progress_bar, redraws, ticking
 from alpine_core.runs.spec import RunSpec
 from alpine_core.runs.store import Store
 from alpine_core.runs.workers import cluster_workers, local_workers
@@ -62,7 +63,7 @@ def sweep(
     with (
         pool as (slots, make),
         progress_bar(total, bar_format=layout, smoothing=0, disable=not progress) as bar,
-        ticking(bar),
+        ticking(bar) if redraws() else nullcontext(),  # it may take days, so a log gets only the runs
     ):
 
         def train(spec: RunSpec) -> None:
