@@ -44,9 +44,12 @@ def _finish(trainer: Trainer, steps: int | None = None) -> Trainer:
     return trainer
 
 
-def paper_step(seed: int, device: str, dtype: torch.dtype | None = None) -> Result:
-    """One step of the `paper` recipe at 100 nodes, batch-making included."""
-    steps, count = iter(_set_up(RunSpec(nodes=100, recipe="paper", seed=seed), device, dtype)[1]()), 25
+def paper_step(
+    seed: int, device: str, dtype: torch.dtype | None = None, nodes: int = 100, **shape: Any
+) -> Result:
+    """One step of the `paper` recipe, batch-making included."""
+    spec = RunSpec(nodes=nodes, recipe="paper", seed=seed, **shape)
+    steps, count = iter(_set_up(spec, device, dtype)[1]()), 25
     float(list(islice(steps, count))[-1])
     return {"seconds": timed(lambda: float(list(islice(steps, count))[-1]))[0] / count}
 
@@ -170,5 +173,11 @@ CASES = [
         1,
     ),
     Case("train, 30 x 30 grid", "commands", partial(command, graph=partial(nx.grid_2d_graph, 30, 30)), 1),
-    Case("whole paper run, 100 nodes", "gpu", partial(whole_run, nodes=100, recipe="paper")),
+    Case("whole paper run, 100 nodes", "gpu", partial(whole_run, nodes=100, recipe="paper"), 1),
+    Case(
+        "paper step, 500 nodes, 6 layers, 6 heads",
+        "gpu",
+        partial(paper_step, nodes=500, layers=6, heads=6),
+        1,
+    ),
 ]

@@ -31,8 +31,9 @@ def _baseline(threads: int) -> list[float]:
 
 def _measure(number: int, threads: int, device: str) -> dict[str, Any]:
     torch.set_num_threads(threads)
-    whole_run(0, device, figure=True, nodes=20, edge_prob=0.3, steps=2)  # libraries load on first use
     case = CASES[number]
+    figure = getattr(case.run, "keywords", {}).get("figure", False)
+    whole_run(0, device, figure, nodes=20, edge_prob=0.3, steps=2)  # libraries load on first use
     results = pd.DataFrame(case.run(FIRST_SEED + seed, device) for seed in range(case.seeds))
     peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     peak /= 1e9 if sys.platform == "darwin" else 1e9 / 1024
@@ -62,4 +63,4 @@ def main(
     table.insert(3, "baseline steps", table["seconds"] / median(steps))
     print(f"{hardware(where)}; torch {torch.__version__}; default precision {matmul_dtype(where)}")
     print(f"baseline step: median {median(steps):.3f} s, from {min(steps):.3f} to {max(steps):.3f}")
-    print(table.to_string(index=False, na_rep="", float_format="{:.3f}".format))
+    print(table.to_string(index=False, na_rep="", float_format="{:.4g}".format))

@@ -15,7 +15,7 @@ from alpine_core import InputError, RunSpec, score, train
 from alpine_core._fast import adapter, replay
 from alpine_core.cli import main
 from alpine_core.model import GPT, ModelConfig
-from alpine_core.training import Trainer, choose_device, devices
+from alpine_core.training import RECIPES, Trainer, choose_device, devices
 
 needs_cuda = pytest.mark.skipif(
     os.environ.get("ALPINE_DEVICE") != "cuda" and choose_device().type != "cuda", reason="needs a CUDA GPU"
@@ -32,6 +32,14 @@ def losses(spec, device):
 def test_cuda_graphs_follow_the_cpu_step_by_step(recipe, layers):
     spec = RunSpec(nodes=50, layers=layers, heads=2, recipe=recipe, steps=12)
     torch.testing.assert_close(losses(spec, "cuda"), losses(spec, "cpu"), atol=0, rtol=0.01)
+
+
+@needs_cuda
+@pytest.mark.parametrize("recipe", [name for name in RECIPES if name != "paper"])
+def test_every_recipe_trains_and_scores_on_a_card(recipe):
+    run = train(nodes=30, edge_prob=0.2, recipe=recipe, steps=8, device="cuda", progress=False)
+    assert run.provenance["device"] == torch.cuda.get_device_name()
+    assert run.score.pairs == len(run.split.test_pairs)
 
 
 @needs_cuda
