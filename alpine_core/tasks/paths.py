@@ -64,7 +64,7 @@ class PathTask(Task):
         return judge(self.split.graph, prompts, answers, self.split.max_steps) == VALID
 
     def answer(self, model: Any, prompts: Ints, rng: np.random.Generator) -> Ints:
-        if not isinstance(model, StatePlanner):
+        if not (isinstance(model, StatePlanner) or is_stock(model)):
             self.require_causal(model, prompts[0])
         return attempt(model, self.split, prompts, rng, whole=False)[0]
 
