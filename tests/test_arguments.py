@@ -75,7 +75,7 @@ def test_the_data_that_we_make_meets_those_rules(graph):
         ({"edge_prob": np.float32(0.3), "train_fraction": 1}, {"edge_prob": 0.3, "train_fraction": 1.0}),
         ({"shuffled": "false"}, {}),
         ({"shuffled": np.True_, "recipe": "Paper"}, {"shuffled": True, "recipe": "paper"}),
-        ({"recipe": replace(FAST, schedule="Linear", optimiser="AdamW", betas=[0.9, 0.95], tied=0)}, {}),
+        ({"recipe": replace(FAST, schedule="Linear", optimiser="AdamW", betas=[0.8, 0.95], tied=0)}, {}),
     ],
 )
 def test_settings_that_mean_the_same_name_the_same_run(odd, plain):
@@ -93,6 +93,8 @@ def test_settings_that_mean_the_same_name_the_same_run(odd, plain):
         ({"objective": "pool"}, "unknown objective"),
         ({"name": "multi-token", "revision": 1}, "cannot train revision 1"),
         ({"later_rate": 0}, "later_rate must be above 0"),
+        ({"momentum": 1}, "momentum must be under 1"),
+        ({"embedding_scale": 0}, "embedding_scale must be above 0"),
         ({"batch": 0}, "batch must be above 0"),
         ({"warmup": 500}, "warmup is a share"),
         ({"learning_rate": -1}, "0 or more"),

@@ -28,9 +28,13 @@ LOSSES = {
     ("spliced", 1, 1, 1): (3.03891, 2.6196, 2.42662),
     ("join-chain", 1, 1, 1): (2.50435, 0.67567, 0.52917),
     ("fast", 2, 1, 1): (3.05409, 2.277, 1.93886),
+    ("fast", 1, 2, 1): (3.26576, 1.30939, 0.68872),
+    ("fast", 2, 2, 1): (3.40446, 1.35447, 0.70613),
 }
 WORKLOAD = {1: [(240, 256), (240, 544), (1104, 1024), (20081, 1024)]}
-"""The revision of `fast` -> the steps and the batch for 10, 3,000, 100,000 and 10 million examples."""
+"""The revision of `logs` -> the steps and the batch for 10, 3,000, 100,000 and 10 million examples."""
+FAST_WORKLOAD = {2: [(66, 150), (96, 442), (147, 775)]}
+"""The revision of `fast` -> the same for DAGs of 30, 100 and 200 nodes."""
 
 
 def fingerprint(name, layers):
@@ -51,4 +55,9 @@ def test_a_recipes_first_losses_belong_to_its_revision(name, layers):
 
 
 def test_the_length_of_a_fast_run_belongs_to_its_revision():
-    assert [workload(examples) for examples in (10, 3000, 10**5, 10**7)] == WORKLOAD[RECIPES["fast"].revision]
+    trainers = [trainer_for(RunSpec(nodes=nodes))[0] for nodes in (30, 100, 200)]
+    assert [(each.steps, each.batch) for each in trainers] == FAST_WORKLOAD[RECIPES["fast"].revision]
+
+
+def test_the_length_of_a_logs_run_belongs_to_its_revision():
+    assert [workload(examples) for examples in (10, 3000, 10**5, 10**7)] == WORKLOAD[RECIPES["logs"].revision]

@@ -28,8 +28,8 @@ CHAIN = Graph(tuple("abcd"), np.eye(4, k=1, dtype=bool))
 
 def test_three_names_are_pinned():
     assert RunSpec(nodes=100, recipe="paper").name == "dag100-1l1h120d-paper-s0-aca232f237d4"
-    assert RunSpec(blocks=4, seed=3).name == "blocks4-1l1h120d-fast-s3-c4c4d194aeba"
-    assert RunSpec(graph=CHAIN, layers=2, steps=7).name == "graph-2l1h120d-fast-s0-0e46d6eb3476"
+    assert RunSpec(blocks=4, seed=3).name == "blocks4-1l1h120d-fast-s3-942ef8532a36"
+    assert RunSpec(graph=CHAIN, layers=2, steps=7).name == "graph-2l1h120d-fast-s0-40e1f41364bf"
 
 
 def test_a_name_follows_the_resolved_settings():

@@ -47,10 +47,10 @@ def execute(
         if checkpoint and checkpoint.exists():
             earlier = load_checkpoint(checkpoint, trainer, history)
         else:
-            history.observe(model, 0)
+            history.observe(model, 0, trainer.steps)
     started = saved = time.perf_counter()
     for loss in trainer:
-        history.observe(model, trainer.done, loss)
+        history.observe(model, trainer.done, trainer.steps, loss)
         if checkpoint and time.perf_counter() - saved >= CHECKPOINT_SECONDS:
             save_checkpoint(checkpoint, trainer, history, earlier + time.perf_counter() - started)
             saved = time.perf_counter()

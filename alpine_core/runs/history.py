@@ -1,5 +1,6 @@
 """The observer that records a model as it trains. It only reads, so it never steers training."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,13 @@ class History:
     """
 
     def __init__(self, task: Task, steps: int, seed: int) -> None:
-        self.due, self.watch = set(task.records(steps)), task.watcher(steps, seed)
+        self.due, self.watch = cache(lambda steps: set(task.records(steps))), task.watcher(steps, seed)
         self.rows: list[dict[str, float]] = []
         self.snapshots: dict[str, np.ndarray] = {}
 
-    def observe(self, model: Any, step: int, loss: Any = float("nan")) -> None:
-        """Record `model`, if a record is due at `step`."""
-        if step not in self.due:
+    def observe(self, model: Any, step: int, steps: int, loss: Any = float("nan")) -> None:
+        """Record `model`, if a record is due at `step` of `steps`, which grow if the run trains on."""
+        if step not in self.due(steps):
             return
         row = {"step": step, "loss": float(loss)}
         for name, value in self.watch(model, step).items():

@@ -283,7 +283,8 @@ class RunSpec:
             "max_length": max_length,
             **(recipe.options if recipe.planner else {}),
         }
-        return build_model(self._builder, config, offered, self.settings.get("options", {}))
+        options = self.settings.get("options", {})
+        return build_model(self._builder, config, offered, options, recipe.embedding_scale)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RunSpec) and self.name == other.name

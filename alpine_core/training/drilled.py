@@ -9,6 +9,7 @@ from alpine_core.data.paths import Ints
 from alpine_core.training.logits import logits_at
 from alpine_core.training.objectives import Criterion, label_loss
 from alpine_core.training.pooled import PooledTargets
+from alpine_core.training.settings import workload
 
 
 class Drilled(PooledTargets):
@@ -18,7 +19,7 @@ class Drilled(PooledTargets):
     prefixes the target is random, and the only label is that the next step is along an observed edge.
     """
 
-    ARRIVALS, POWER, min_steps = 0.25, 0.3, 600
+    ARRIVALS, POWER = 0.25, 0.3
     LOST, LOST_WEIGHT = 0.25, 0.3
     """The share of the steps that are lost, by getting a random target, and the weight of their loss."""
     caveat = "It drills the syntax and the observed edges on random pairs, tested ones among them."
@@ -28,6 +29,8 @@ class Drilled(PooledTargets):
     ) -> None:
         super().__init__(paths, nodes, device, criterion)
         self.edges, self.replayable = torch.from_numpy(observed_adjacency(paths, nodes)).to(device), False
+        steps, batch = workload(self.size)
+        self.workload = max(600, steps), batch
 
     def draw(self, rng: np.random.Generator, batch: int) -> Ints:
         """(6, batch): those of `PooledTargets`, a random source and target, and whether a step is lost."""

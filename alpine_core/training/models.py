@@ -36,11 +36,16 @@ def takes_config(builder: object) -> bool:
 
 
 def build_model(
-    builder: Builder, config: ModelConfig, offered: Mapping[str, Any], options: dict[str, Any]
+    builder: Builder,
+    config: ModelConfig,
+    offered: Mapping[str, Any],
+    options: dict[str, Any],
+    scale: float | None,
 ) -> Any:
     """Call `builder` with its `options`, and with those of `offered` that it names.
 
-    `offered` has the `seed`, which also seeds torch's own generator meanwhile.
+    `offered` has the `seed`, which also seeds torch's own generator meanwhile. For `scale`, see
+    `Recipe.embedding_scale`.
     """
     name = getattr(builder, "__name__", "the model")
     first, form = (config, "config, seed") if takes_config(builder) else (config.nodes + 1, "tokens")
@@ -53,4 +58,8 @@ def build_model(
         model = builder(*call.args, **call.kwargs)
     require(isinstance(model, nn.Module), f"{name} must give an nn.Module, not a {type(model).__name__}")
     require(list(model.parameters()), f"{name} has no weights to train")
+    if scale and first is config:
+        for part in model.children():
+            if isinstance(part, nn.Embedding):
+                part.weight.data.mul_(scale)
     return model

@@ -83,10 +83,10 @@ class Optimiser:
         `torch.optim.Muon` always computes in bfloat16, which is many times slower on a CPU that lacks it, and
         takes one matrix at a time. Here those of one shape go together.
         """
-        by_shape = defaultdict(list)
+        by_shape, beta = defaultdict(list), MOMENTUM if self.recipe.momentum is None else self.recipe.momentum
         for weight in weights:
-            momentum = self.momenta[weight].lerp_(weight.grad, 1 - MOMENTUM)
-            update, (rows, columns) = weight.grad.lerp(momentum, MOMENTUM).to(self.dtype), weight.shape
+            momentum = self.momenta[weight].lerp_(weight.grad, 1 - beta)
+            update, (rows, columns) = weight.grad.lerp(momentum, beta).to(self.dtype), weight.shape
             wide = (weight.T, update.T, (rows / columns) ** 0.5) if rows > columns else (weight, update, 1)
             by_shape[wide[0].shape].append(wide)
         decay, iterations = 1 - self.matrix_rate * self.recipe.weight_decay, self.recipe.orthogonal_steps or 5

@@ -1,4 +1,4 @@
-"""The loss of the `fast` recipe: the next-token distribution of each state, counted over all the paths."""
+"""Pooled labels: the next-token distribution of each state, counted over all the paths."""
 
 import numpy as np
 import torch
@@ -10,11 +10,42 @@ from alpine_core.training.logits import logits_at
 from alpine_core.training.objectives import Corpus, Criterion, label_loss
 
 
-class PooledTargets:
-    """Prefixes of training paths, each labelled with Section 4's N[i, j, :] / N[i, j] for its last state.
+class Labels:
+    """Section 4's N[i, j, :] / N[i, j] for each state, on a device.
 
-    The label is what follows that (current node, target) anywhere in the training paths, so it has no
-    sampling noise, and is zero outside the observed A and R. The bare prompt `s t` is labelled with `s`.
+    A label is what follows that (current node, target) anywhere in the training paths, so it has no sampling
+    noise, and is zero outside the observed A and R.
+    """
+
+    def __init__(self, transitions: Transitions, device: torch.device) -> None:
+        counts, support = transitions.counts, np.diff(transitions.counts.indptr)
+        shares = (counts.data / np.repeat(np.diff(transitions.visit_bounds), support)).astype(np.float32)
+        self.bounds, self.following, self.shares = (
+            torch.from_numpy(array).to(device) for array in (counts.indptr, counts.indices, shares)
+        )
+        self.slots = torch.arange(support.max(), device=device)
+
+    def of(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The tokens that may follow each state, along a new last axis, and their probabilities."""
+        slot, stop = self.bounds[states, None] + self.slots, self.bounds[states + 1, None]
+        inside = slot.minimum(stop - 1)
+        return self.following.take(inside), self.shares.take(inside) * (slot < stop)
+
+
+def chances(transitions: Transitions, power: float, arrivals: float) -> np.ndarray:
+    """How often to draw each state, up to a factor.
+
+    Args:
+        power: of a state's count. It is under 1, so that rare states get their turn.
+        arrivals: the share of the states that are at their target, and so must end.
+    """
+    chance, arrived = np.diff(transitions.visit_bounds) ** power, transitions.current == transitions.target
+    chance[arrived] *= arrivals / (1 - arrivals) * chance[~arrived].sum() / chance[arrived].sum()
+    return chance
+
+
+class PooledTargets:
+    """Prefixes of training paths, each with the `Labels` of its last state. That of `s t` is `s`.
 
     Args:
         whole_paths: take the labels from every position of fewer, whole paths. A 1-layer GPT gets the rest
@@ -28,10 +59,8 @@ class PooledTargets:
 
     The way that a path has come often gives its next step away. A model that leans on this cannot start one.
     """
-    ARRIVALS = 0.1
-    """The share of the states that are at their target, and so must end."""
-    POWER = 0.6
-    """A state is drawn in proportion to this power of its count, so that rare ones get their turn."""
+    ARRIVALS, POWER = 0.1, 0.6
+    """See `chances`."""
 
     def __init__(
         self,
@@ -47,19 +76,10 @@ class PooledTargets:
         self.nodes, self.size = nodes, len(transitions.current)
         self.labels_a_path = round(paths.lengths.mean()) + 1
         self.totals = np.diff(transitions.visit_bounds)
-        chance, arrived = self.totals**self.POWER, transitions.current == transitions.target
-        chance[arrived] *= (
-            self.ARRIVALS / (1 - self.ARRIVALS) * chance[~arrived].sum() / chance[arrived].sum()
-        )
-        self.cumulative = np.cumsum(chance)
-        counts, support = transitions.counts, np.diff(transitions.counts.indptr)
-        shares = (counts.data / np.repeat(self.totals, support)).astype(np.float32)
+        self.cumulative = np.cumsum(chances(transitions, self.POWER, self.ARRIVALS))
         state_at = np.empty_like(transitions.visits)  # for each place of `paths.nodes`
         state_at[transitions.visits] = np.repeat(np.arange(self.size, dtype=state_at.dtype), self.totals)
-        self.state_at, self.bounds, self.following, self.shares = (
-            torch.from_numpy(array).to(device) for array in (state_at, counts.indptr, counts.indices, shares)
-        )
-        self.slots = torch.arange(support.max(), device=device)
+        self.state_at, self.labels = torch.from_numpy(state_at).to(device), Labels(transitions, device)
 
     def draw(self, rng: np.random.Generator, batch: int) -> Ints:
         """(3, batch): a path, the length of a prefix of its sequence, and the noise that scrambles it."""
@@ -82,10 +102,9 @@ class PooledTargets:
         """The tokens that may follow each prefix, along a new last axis, and their probabilities."""
         start = self.corpus.starts[path]
         state = self.state_at[start - 3 * path + (length - 3).clamp(min=0)]
-        slot, stop = self.bounds[state, None] + self.slots, self.bounds[state + 1, None]
-        inside, prompt = slot.minimum(stop - 1), length[..., None] == 2
-        labels = torch.where(prompt, self.corpus.tokens[start, None], self.following.take(inside))
-        return labels, torch.where(prompt, self.slots == 0, self.shares.take(inside) * (slot < stop))
+        (following, shares), prompt = self.labels.of(state), length[..., None] == 2
+        labels = torch.where(prompt, self.corpus.tokens[start, None], following)
+        return labels, torch.where(prompt, self.labels.slots == 0, shares)
 
     def loss(self, model: nn.Module, indices: Tensor) -> Tensor:
         """See `Objective`."""

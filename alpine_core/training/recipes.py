@@ -22,10 +22,12 @@ from alpine_core.training.models import MODELS
 from alpine_core.training.objectives import sampled
 from alpine_core.training.pooled import PooledTargets
 from alpine_core.training.settings import LoopSettings
+from alpine_core.training.states import PooledStates
 
 OBJECTIVES: dict[str, Callable[..., Any]] = {
     "sampled": sampled,
     "pooled": PooledTargets,
+    "states": PooledStates,
     "drilled": Drilled,
     **methods.OBJECTIVES,
 }
@@ -48,6 +50,7 @@ class Recipe(LoopSettings):
         objective: a key of `training.OBJECTIVES`.
         activation: with `tied` and `positions`, the form of the GPT; see `ModelConfig`.
         positions: None gives every position its own embedding.
+        embedding_scale: a factor on the first values of the GPT's embeddings and output matrix.
         extras: whether a run also measures the diversity of its answers; see `Run.extras`.
         options: those of the objective or the planner, such as `weight`, `states` and `joins`. Each can be
             given and read as a field is: `replace(recipe, weight=0.5).weight`.
@@ -59,6 +62,7 @@ class Recipe(LoopSettings):
     activation: str = "gelu"
     tied: bool = True
     positions: int | None = None
+    embedding_scale: float | None = None
     extras: bool | None = None
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
@@ -109,13 +113,10 @@ PAPER = Recipe(
 )
 """The authors' model and settings."""
 
-FAST = Recipe(
-    name="fast",
-    revision=1,
-    objective="pooled",
+_pooled = partial(
+    Recipe,
     steps=None,
     batch=None,
-    learning_rate=0.03,
     matrix_rate=0.025,
     orthogonal_steps=3,
     weight_decay=0.03,
@@ -124,7 +125,12 @@ FAST = Recipe(
     tied=False,
     positions=3,
 )
-"""Pooled targets and Muon: the paper's accuracy in seconds."""
+
+FAST = _pooled("fast", 2, "states", learning_rate=0.04, betas=(0.8, 0.95), momentum=0.8, embedding_scale=10.0)
+"""Pooled labels and Muon: the paper's accuracy in seconds."""
+
+LOGS = _pooled("logs", 1, "drilled", learning_rate=0.03)
+"""For paths that show few of the pairs."""
 
 NEXT_TOKEN = Recipe(
     name="next-token",
@@ -168,7 +174,7 @@ METHODS = {
 }
 """The ways past the transitivity limit."""
 
-RECIPES = {"fast": FAST, "paper": PAPER, "logs": replace(FAST, name="logs", objective="drilled"), **METHODS}
+RECIPES = {"fast": FAST, "paper": PAPER, "logs": LOGS, **METHODS}
 
 
 def make_trainer(

@@ -9,8 +9,18 @@ from alpine_core.arguments import one_of, real, settle
 from alpine_core.errors import require
 
 SCHEDULES = ("linear", "cosine", "constant")
-ABOVE_ZERO = ("batch", "matrix_rate", "orthogonal_steps", "clip", "positions", "later_rate")
+ABOVE_ZERO = (
+    "batch",
+    "matrix_rate",
+    "orthogonal_steps",
+    "clip",
+    "positions",
+    "later_rate",
+    "embedding_scale",
+)
 SHARES = ("warmup", "supervised")
+HELD = 0.4
+"""The share of the steps before the linear schedule starts to fall."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +28,7 @@ class LoopSettings:
     """The part of a `Recipe` that is about optimisation.
 
     Attributes:
-        steps: None chooses them from the size of the data.
+        steps: None chooses them from the size of the data; see also `Objective`.
         batch: examples a step; None chooses likewise.
         learning_rate: AdamW's.
         matrix_rate: Muon's, on the matrices of the layers; None leaves those to AdamW.
@@ -33,6 +43,7 @@ class LoopSettings:
         supervised: the share of the steps that are plain next-token training, before the objective's loss.
             Each of the two stages then has the whole schedule.
         later_rate: a factor on the rates of the second stage.
+        momentum: Muon's; 0.9 by default.
     """
 
     steps: int | None
@@ -49,6 +60,7 @@ class LoopSettings:
     optimiser: str | None = None
     supervised: float | None = None
     later_rate: float | None = None
+    momentum: float | None = None
 
     def __post_init__(self) -> None:
         require(np.shape(self.betas) == (2,), f"betas must be two numbers, not {self.betas!r}")
@@ -67,6 +79,7 @@ class LoopSettings:
                 require(value > 0 or name not in ABOVE_ZERO, f"the {name} must be above 0, or None")
                 require(value <= 1 or name not in SHARES, f"the {name} is a share, so at most 1, not {value}")
         require(all(0 <= beta < 1 for beta in self.betas), f"betas must be from 0 to under 1: {self.betas}")
+        require((self.momentum or 0) < 1, f"the momentum must be under 1, not {self.momentum}")
 
     def supervised_steps(self, steps: int) -> int:
         """How many of `steps` make the supervised stage."""
@@ -83,7 +96,7 @@ class LoopSettings:
             return 1
         warm = self.warmup * steps
         if self.schedule == "linear":
-            return min(1, (step + 1) / max(1, warm), (steps - step) / (0.6 * steps))
+            return min(1, (step + 1) / max(1, warm), (steps - step) / ((1 - HELD) * steps))
         if step < warm:
             return step / warm
         return 0.1 + 0.45 * (1 + math.cos(math.pi * (step - warm) / (steps - warm)))

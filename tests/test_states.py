@@ -1,0 +1,94 @@
+"""The `fast` recipe's objective, and the loop's choice to train on."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import reference
+import torch
+from hypothesis import given
+from reference import trainer_for
+
+from alpine_core import RunSpec, get_run, make_dataset, random_dag
+from alpine_core.runs import execute
+from alpine_core.training import RECIPES, loop
+from alpine_core.training.states import PooledStates
+
+CPU = torch.device("cpu")
+SMALL = RunSpec(nodes=15, edge_prob=0.3, width=16)
+
+
+def counted(paths, nodes):
+    counts = defaultdict(Counter)
+    for path in paths:
+        for here, following in zip(path, [*path[1:], nodes], strict=True):
+            counts[here, path[-1]][following] += 1
+    return counts
+
+
+@given(reference.graphs())
+def test_rows_hold_only_states_of_the_training_paths(graph):
+    data = make_dataset(graph, 0, 3 * graph.edges) if graph.nodes < 8 else make_dataset(graph, 0.1)
+    objective, counts = PooledStates(data.paths, graph.nodes, CPU), counted(data.paths, graph.nodes)
+    for source, target, *nodes in objective.draw(np.random.default_rng(0), 200)[:, : -objective.STATES]:
+        assert 0 <= source < graph.nodes
+        assert all((node, target) in counts for node in nodes)
+
+
+@pytest.mark.parametrize("criterion", [None, torch.nn.CrossEntropyLoss()])
+@pytest.mark.parametrize(("layers", "progress", "strictness"), [(1, 0.4, 0), (1, 0.7, 12.5), (2, 1.0, 50)])
+def test_the_loss_is_cross_entropy_and_then_the_mass_outside_the_counts(
+    layers, progress, strictness, criterion
+):
+    data = make_dataset(random_dag(15, 0.3))
+    model, counts = replace(SMALL, layers=layers).make_model(15, 15).double(), counted(data.paths, 15)
+    objective = PooledStates(data.paths, 15, CPU, criterion)
+    objective.progress.fill_(progress)
+    indices, losses = torch.from_numpy(objective.draw(np.random.default_rng(0), 60)), []
+    tokens = indices[:, : -objective.STATES]
+    for (source, target, *nodes), probs in zip(
+        tokens.tolist(), reference.logits(model, tokens).softmax(-1), strict=True
+    ):
+        for label, p in zip([Counter([source]), *(counts[c, target] for c in nodes)], probs[1:], strict=True):
+            fit = -sum(count * p[k].log() for k, count in label.items()) / label.total()
+            losses.append((fit + strictness * (1 - p[list(label)].sum())) / (1 + strictness))
+    ours, plain = objective.loss(model, indices), sum(losses) / len(losses)
+    found, expected = ((loss, torch.autograd.grad(loss, [*model.parameters()])) for loss in (ours, plain))
+    torch.testing.assert_close(found, expected, atol=1e-6, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("goal", "changes", "grows"),
+    [
+        (0, {}, True),
+        (100, {}, False),
+        (0, {"steps": 60}, False),
+        (0, {"learning_rate": 0, "matrix_rate": None, "batch": 4000}, False),
+    ],
+)
+def test_an_open_run_trains_on_while_its_loss_is_high_and_falling(goal, changes, grows):
+    trainer, _ = trainer_for(replace(SMALL, recipe=replace(RECIPES["fast"], **changes)))
+    first, trainer.objective.goal = trainer.steps, goal
+    rates = [float(trainer.optimiser.rate) for _ in trainer][round(0.02 * first) + 1 :]
+    assert trainer.done == trainer.steps <= loop.MOST_GROWTH * first
+    assert (trainer.steps > first) == grows
+    assert rates == sorted(rates, reverse=True)
+
+
+def test_a_run_that_trains_on_resumes_exactly_and_its_history_reaches_the_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(PooledStates, "LABEL_EXCESS", 0)
+    monkeypatch.setattr(execute, "CHECKPOINT_SECONDS", 0)
+    totals = []
+    whole = get_run(SMALL, runs=tmp_path / "whole", progress=lambda _, total: totals.append(total))
+    assert totals[0] < totals[30] < totals[-1] == whole.provenance["steps"] == whole.history["step"].max()
+
+    def interrupt(done, _):
+        if done == 30:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        get_run(SMALL, runs=tmp_path, progress=interrupt)
+    resumed = get_run(SMALL, runs=tmp_path)
+    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), atol=0, rtol=0)
+    assert resumed.history.equals(whole.history)
