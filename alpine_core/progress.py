@@ -24,7 +24,7 @@ def redraws() -> bool:
 
 def progress_bar(total: float, **options: Any) -> "tqdm[Any]":
     """A bar on standard error."""
-    return tqdm(total=total, **{"mininterval": 0.1 if redraws() else SECONDS, "miniters": 0} | options)
+    return tqdm(total=total, mininterval=0.1 if redraws() else SECONDS, miniters=0, **options)
 
 
 class TrainingBar:

@@ -35,6 +35,12 @@ def test_cuda_graphs_follow_the_cpu_step_by_step(recipe, layers):
 
 
 @needs_cuda
+def test_drills_replay_too():
+    spec = RunSpec(blocks=3, steps=12)
+    torch.testing.assert_close(losses(spec, "cuda"), losses(spec, "cpu"), atol=0, rtol=0.01)
+
+
+@needs_cuda
 @pytest.mark.parametrize("recipe", [name for name in RECIPES if name != "paper"])
 def test_every_recipe_trains_and_scores_on_a_card(recipe):
     run = train(nodes=30, edge_prob=0.2, recipe=recipe, steps=8, device="cuda", progress=False)

@@ -4,11 +4,12 @@ If this fails, raise that recipe's revision, and add a row for the new one. Neve
 """
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from reference import trainer_for
 
-from alpine_core import RunSpec
+from alpine_core import RunSpec, open_run
 from alpine_core.data.dataset import REVISION
 from alpine_core.training import RECIPES
 from alpine_core.training.settings import workload
@@ -17,7 +18,6 @@ from alpine_core.training.settings import workload
 LOSSES = {
     ("fast", 1, 1, 1): (3.04149, 2.14559, 1.76893),
     ("paper", 1, 1, 1): (3.04967, 3.03234, 3.02062),
-    ("logs", 1, 1, 1): (3.57042, 2.6348, 2.11588),
     ("next-token", 1, 1, 1): (3.0708, 2.6442, 2.4654),
     ("multi-token", 1, 2, 1): (3.83197, 3.65301, 3.59597),
     ("policy-gradient", 1, 1, 1): (3.0708, 2.65928, -0.0),
@@ -31,16 +31,14 @@ LOSSES = {
     ("fast", 1, 2, 1): (3.26576, 1.30939, 0.68872),
     ("fast", 2, 2, 1): (3.40446, 1.35447, 0.70613),
 }
-WORKLOAD = {1: [(240, 256), (240, 544), (1104, 1024), (20081, 1024)]}
-"""The revision of `logs` -> the steps and the batch for 10, 3,000, 100,000 and 10 million examples."""
 FAST_WORKLOAD = {2: [(66, 150), (96, 442), (147, 775)]}
-"""The revision of `fast` -> the same for DAGs of 30, 100 and 200 nodes."""
+"""The revision of `fast` -> the steps and the batch for DAGs of 30, 100 and 200 nodes."""
 
 
-def fingerprint(name, layers):
+def fingerprint(recipe, layers):
     """Eight steps reach every stage of a recipe."""
-    recipe = replace(RECIPES[name], steps=8)
-    shape = {"layers": layers, "width": 16} if name != "join-chain" else {}
+    recipe = replace(recipe, steps=8)
+    shape = {"layers": layers, "width": 16} if recipe.name != "join-chain" else {}
     trainer, _ = trainer_for(RunSpec(nodes=20, edge_prob=0.25, recipe=recipe, **shape))
     losses = [float(loss) for loss in trainer]
     return losses[0], losses[4], losses[7]
@@ -51,7 +49,7 @@ def fingerprint(name, layers):
 )
 def test_a_recipes_first_losses_belong_to_its_revision(name, layers):
     expected = LOSSES[name, layers, RECIPES[name].revision, REVISION]
-    assert fingerprint(name, layers) == pytest.approx(expected, rel=5e-4, abs=1e-4)
+    assert fingerprint(RECIPES[name], layers) == pytest.approx(expected, rel=5e-4, abs=1e-4)
 
 
 def test_the_length_of_a_fast_run_belongs_to_its_revision():
@@ -59,5 +57,9 @@ def test_the_length_of_a_fast_run_belongs_to_its_revision():
     assert [(each.steps, each.batch) for each in trainers] == FAST_WORKLOAD[RECIPES["fast"].revision]
 
 
-def test_the_length_of_a_logs_run_belongs_to_its_revision():
-    assert [workload(examples) for examples in (10, 3000, 10**5, 10**7)] == WORKLOAD[RECIPES["logs"].revision]
+@pytest.mark.parametrize("layers", [1, 2])
+def test_a_stored_run_of_the_first_fast_can_be_trained_again(layers):
+    (folder,) = (Path(__file__).parent / "format_1").iterdir()
+    found = fingerprint(open_run(folder).recipe, layers)
+    assert found == pytest.approx(LOSSES["fast", layers, 1, 1], rel=5e-4, abs=1e-4)
+    assert [workload(n) for n in (10, 3000, 10**5)] == [(240, 256), (240, 544), (1104, 1024)]

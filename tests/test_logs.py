@@ -6,7 +6,6 @@ from itertools import pairwise
 import networkx as nx
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,8 +14,6 @@ from alpine_core.cli import main
 from alpine_core.data import Paths, make_dataset, read_logs
 from alpine_core.evaluation import baseline_scores, beside_baselines, score
 from alpine_core.evaluation.diversity import logged_share
-from alpine_core.model import Algorithm1
-from alpine_core.training import OBJECTIVES
 
 LINES = [
     ["a", "b", "c"],
@@ -149,32 +146,6 @@ def test_only_a_model_that_luck_matches_is_called_no_better_than_a_blind_walk():
         assert any("no better than a blind walk" in sentence for sentence in sentences) == plain
 
 
-def test_the_drills_teach_only_the_syntax_and_the_observed_edges():
-    """So each label is a token that Algorithm 1 allows, and only a step off the edges costs more."""
-    data, seen = read_logs(WALKS), []
-    objective, edges = (
-        OBJECTIVES["drilled"](data.paths, data.graph.nodes, "cpu"),
-        data.split.observed_adjacency,
-    )
-    indices = torch.from_numpy(objective.draw(np.random.default_rng(0), 2000))
-
-    def loss(adjacency, reachability):
-        def model(tokens):
-            seen.extend(tokens[:, :2].tolist())
-            planner, tokens = Algorithm1(adjacency, reachability), tokens % len(edges)  # padding is no node
-            steps = [planner.next_logits(tokens[:, : max(2, n + 1)], None) for n in range(tokens.shape[1])]
-            return torch.stack(steps, 1).clamp(min=-50)
-
-        objective.criterion = lambda logits, targets: (targets * (logits < 0)).sum(1)
-        return float(objective.loss(model, indices))
-
-    observed = data.split.observed_reachability
-    assert loss(edges, observed) == pytest.approx(0, abs=1e-5)
-    assert loss(np.ones_like(edges), observed) > 0.1
-    assert loss(edges, np.eye(len(edges), dtype=bool)) > 0.01
-    assert len({*map(tuple, seen)}) > 2 * data.split.trained.sum()
-
-
 def test_one_command_trains_on_logs_and_the_run_keeps_them(tmp_path, capsys):
     (tmp_path / "logs.txt").write_text("\n".join(map(" ".join, WALKS)))
     assert main(["train", "--logs", str(tmp_path / "logs.txt"), "--json"]) == 0
@@ -186,13 +157,12 @@ def test_one_command_trains_on_logs_and_the_run_keeps_them(tmp_path, capsys):
     run = open_run(result["run"])
     assert train(logs=WALKS).cached
     assert run.spec.name == run.folder.name
-    assert run.recipe.name == "logs"
     assert train(logs=WALKS, model="join-chain", steps=1, progress=False).recipe.name == "join-chain"
     assert list(run.dataset.held_out) == list(read_logs(WALKS).held_out)
     assert main(["train", "--logs", str(tmp_path / "logs.txt"), "--steps", "1"]) == 0
     assert "no better than a blind walk" in capsys.readouterr().out.splitlines()[1]
     page = write_report(run, tmp_path / "page.html").read_text("utf-8").partition("<nav")[0]
     assert "a blind walk" in page
-    assert "tested ones among them" in page
+    assert "on tested pairs too" in page
     assert f"{result['logged']:.1%} match a held-out logged path" in page
     assert "Read 900 logged paths" in page

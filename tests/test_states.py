@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pytest
 import reference
@@ -10,9 +11,10 @@ import torch
 from hypothesis import given
 from reference import trainer_for
 
-from alpine_core import RunSpec, get_run, make_dataset, random_dag
+from alpine_core import RunSpec, get_run, make_dataset, random_dag, train
 from alpine_core.runs import execute
 from alpine_core.training import RECIPES, loop
+from alpine_core.training.drilled import Drilled
 from alpine_core.training.states import PooledStates
 
 CPU = torch.device("cpu")
@@ -56,6 +58,34 @@ def test_the_loss_is_cross_entropy_and_then_the_mass_outside_the_counts(
     ours, plain = objective.loss(model, indices), sum(losses) / len(losses)
     found, expected = ((loss, torch.autograd.grad(loss, [*model.parameters()])) for loss in (ours, plain))
     torch.testing.assert_close(found, expected, atol=1e-6, rtol=1e-5)
+
+
+def test_a_dag_is_not_drilled():
+    paths = make_dataset(random_dag(15, 0.3)).paths
+    rows = [kind(paths, 15, CPU).draw(np.random.default_rng(0), 200) for kind in (Drilled, PooledStates)]
+    assert np.array_equal(*rows)
+
+
+def test_a_drill_allows_the_source_then_any_observed_edge_or_the_end():
+    data = make_dataset(nx.petersen_graph())
+    model, objective = SMALL.make_model(10, 7).double(), Drilled(data.paths, 10, CPU)
+    rows = torch.from_numpy(objective.draw(np.random.default_rng(0), 400))
+    count, losses, seen = int(objective.share * len(rows)), [], set()
+    drills = rows[:count, : -objective.STATES]
+    for (source, target, *nodes), probs in zip(
+        drills.tolist(), reference.logits(model, drills).softmax(-1), strict=True
+    ):
+        steps = [[10] if c == target else np.flatnonzero(data.split.observed_adjacency[c]) for c in nodes]
+        losses += [-p[allowed].sum().log() for allowed, p in zip([[source], *steps], probs[1:], strict=True)]
+        seen |= {(c, target) for c in nodes}
+    assert seen - set(counted(data.paths, 10))
+    plain = PooledStates(data.paths, 10, CPU).loss(model, rows[count:]) + sum(losses) / len(losses) / 2
+    torch.testing.assert_close(objective.loss(model, rows), plain)
+
+
+def test_a_graph_whose_tested_states_are_all_unvisited_is_still_learned():
+    """Every shortest path of the Petersen graph has one step or two. Without drills it scores about 0.1."""
+    assert train(nx.petersen_graph(), progress=False).score.where("0", "1").accuracy > 0.7
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def train(
     test_pairs: Annotated[Path | None, Option(help="Your own test pairs: lines that start `s t`.")] = None,
     model: Annotated[str, Option(help="gpt, join-chain, or your own as FILE.py:CLASS.")] = "gpt",
     recipe: Annotated[
-        str | None, Option(help="fast, paper, logs, or one of docs/methods.md.  [default: fast, or logs]")
+        str | None, Option(help="fast, paper, or one of docs/methods.md.  [default: fast]")
     ] = None,
     loss: o.Loss = None,
     layers: Annotated[int | None, Option(help="[default: 1]")] = None,

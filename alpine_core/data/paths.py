@@ -13,7 +13,7 @@ from alpine_core.errors import require
 
 Ints = NDArray[np.integer]
 
-GROUP_NODES = 1 << 22
+GROUP_NODES = 1 << 21
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:

@@ -77,11 +77,9 @@ def _missing(recipe: str, nodes: int) -> int:
 
 
 def grid_note(recipe: str, nodes: int) -> str:
-    """What a caption must add about that panel: its cells that are not run, or that its loss varies."""
-    if missing := _missing(recipe, nodes):
-        return f" {missing} cells are not run: with this recipe the whole grid needs a GPU."
-    varies = " This recipe gives a model of several layers another loss, so rows differ in more than depth."
-    return varies if recipe == "fast" else ""
+    """What a caption must add about that panel: its cells that are not run."""
+    missing = _missing(recipe, nodes)
+    return f" {missing} cells are not run: with this recipe the whole grid needs a GPU." * bool(missing)
 
 
 def whole_grid() -> tuple[str, list[int]]:

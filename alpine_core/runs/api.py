@@ -16,7 +16,7 @@ from alpine_core.runs.provenance import CHECKOUT
 from alpine_core.runs.run import Run, open_run
 from alpine_core.runs.spec import SHAPE, RunSpec
 from alpine_core.runs.store import Store
-from alpine_core.training import RECIPES, choose_device
+from alpine_core.training import choose_device
 from alpine_core.training.models import takes_config
 
 PUBLISHED = Store(CHECKOUT / "book" / "results")
@@ -96,8 +96,6 @@ def make_spec(graph: Any = None, logs: Any = None, **settings: Any) -> RunSpec:
     else:
         settings["graph"] = read_graph(graph, **how).graph
     if logs is not None:
-        if not any(recipe.planner == settings.get("model", "gpt") for recipe in RECIPES.values()):
-            settings.setdefault("recipe", "logs")
         given = [name for name in ("dataset", "nodes", "blocks") if settings.get(name) is not None]
         require(not given, f"logs go alone or with a graph, and not with {', '.join(given)}")
         share = {} if (share := settings.pop("train_fraction", None)) is None else {"train_fraction": share}

@@ -26,7 +26,7 @@ class SweepResult:
 def effort(spec: RunSpec) -> float:
     """Roughly how long a run takes, in units that serve only to weigh the progress bar."""
     recipe, nodes = spec.full_recipe, spec.nodes or 100
-    examples = (recipe.steps or 2 * nodes) * (recipe.batch or 256)
+    examples = (recipe.steps or 50 + nodes / 2) * (recipe.batch or 256)
     return examples * (1 + nodes / 400) * spec.layers * (spec.width / 120) ** 1.5
 
 

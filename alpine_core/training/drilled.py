@@ -1,56 +1,65 @@
-"""The loss of the `logs` recipe. Logs show few pairs, so a model could learn its syntax pair by pair."""
+"""What `fast` adds on a graph with cycles, where shortest paths leave most tested states unvisited."""
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from alpine_core.data import Paths, observed_adjacency
+from alpine_core.data import Paths
 from alpine_core.data.paths import Ints
-from alpine_core.training.logits import logits_at
-from alpine_core.training.objectives import Criterion, label_loss
-from alpine_core.training.pooled import PooledTargets
-from alpine_core.training.settings import workload
+from alpine_core.graphs import Graph
+from alpine_core.training.objectives import Criterion
+from alpine_core.training.states import PooledStates
 
 
-class Drilled(PooledTargets):
-    """`PooledTargets`, with random nodes wherever the label does not depend on them.
+class Drilled(PooledStates):
+    """`PooledStates`; and if the observed edges have a cycle, drills: rows of random nodes.
 
-    Any prompt `s t` is followed by `s`, any arrival by the end, and a step ignores the source. And in some
-    prefixes the target is random, and the only label is that the next step is along an observed edge.
+    A drill says nothing of what reaches what. Its prompt is followed by the source, its target by the end,
+    and any other node by any observed edge. On a DAG that would teach steps into dead ends.
     """
 
-    ARRIVALS, POWER = 0.25, 0.3
-    LOST, LOST_WEIGHT = 0.25, 0.3
-    """The share of the steps that are lost, by getting a random target, and the weight of their loss."""
-    caveat = "It drills the syntax and the observed edges on random pairs, tested ones among them."
+    SHARE, WEIGHT = 0.5, 0.5
+    """Of the rows, if no pair of nodes were a state, and in proportion fewer; and of their loss."""
+    ARRIVED = 0.1
+    """The share of a drill's nodes that are its target."""
+    LEAST_STEPS = 300
+    caveat = "It drills a path's start, and among cycles its end and the seen edges, on tested pairs too."
 
     def __init__(
         self, paths: Paths, nodes: int, device: torch.device, criterion: Criterion | None = None
     ) -> None:
         super().__init__(paths, nodes, device, criterion)
-        self.edges, self.replayable = torch.from_numpy(observed_adjacency(paths, nodes)).to(device), False
-        steps, batch = workload(self.size)
-        self.workload = max(600, steps), batch
+        edges = np.zeros((nodes, nodes + 1), bool)
+        bounds, following = self.labels.bounds.cpu().numpy(), self.labels.following.cpu().numpy()
+        edges[np.repeat(self.current, np.diff(bounds)), following] = True
+        edges[:, nodes] = False
+        self.share = 0.0
+        if not Graph(tuple(map(str, range(nodes))), edges[:, :nodes]).acyclic:
+            self.share = self.SHARE * (1 - self.size / nodes**2)
+            self.workload = max(self.LEAST_STEPS, self.workload[0]), self.workload[1]
+            self.tails, self.edges = np.flatnonzero(edges.any(1)), torch.from_numpy(edges).to(device)
 
     def draw(self, rng: np.random.Generator, batch: int) -> Ints:
-        """(6, batch): those of `PooledTargets`, a random source and target, and whether a step is lost."""
-        drawn = super().draw(rng, batch)
-        return np.vstack([drawn, rng.integers(self.nodes, size=(2, batch)), rng.random(batch) < self.LOST])
+        """See `PooledStates`. The first rows are the drills."""
+        rows = super().draw(rng, batch)
+        if count := int(self.share * len(rows)):
+            rng.shuffle(rows)
+            rows[:count, :2] = rng.integers(self.nodes, size=(count, 2))
+            current = rng.choice(self.tails, (count, self.STATES))
+            arrived = rng.random(current.shape) < self.ARRIVED
+            rows[:count, 2 : -self.STATES] = np.where(arrived, rows[:count, 1:2], current)
+        return rows
 
-    def loss(self, model: nn.Module, indices: Tensor) -> Tensor:
-        """See `Objective`."""
-        path, length, noise, source, target, chosen = indices
-        tokens, (labels, weights) = self.prefixes(path, length, noise), self.targets(path, length)
-        current, prompt = tokens.gather(1, length[:, None] - 1)[:, 0], length == 2
-        arrived = ~prompt & (current == tokens[:, 1])
-        lost = chosen.bool() & ~prompt & ~arrived & (current != target)
-        tokens[:, 0] = source.where(length != 3, tokens[:, 0])  # in `s t s`, the source is the current node
-        tokens[:, 1] = target.where(prompt | arrived | lost, tokens[:, 1])
-        tokens[arrived, length[arrived] - 1] = target[arrived]
-        labels = source[:, None].where(prompt[:, None], labels)
-
-        logits, index = logits_at(model, tokens, length, last=True)
-        labelled = label_loss(logits, index, labels, weights * ~lost[:, None], self.criterion)
-        log_probs = logits.index_select(0, index[lost]).float().log_softmax(1)[:, :-1]  # (lost, nodes)
-        along_edges = log_probs.masked_fill(~self.edges[current[lost]], -torch.inf).logsumexp(1)
-        return labelled - self.LOST_WEIGHT * along_edges.sum() / max(1, len(along_edges))
+    def terms(self, logits: Tensor, log_probs: Tensor, index: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """See `PooledStates`. In a drill, all the allowed tokens count as one."""
+        count = int(self.share * len(rows))
+        fit, outside = super().terms(logits, log_probs, index[count:], rows[count:])
+        if not count:
+            return fit, outside
+        source, target, current = rows[:count, :1], rows[:count, 1:2], rows[:count, 2 : -self.STATES]
+        tokens = torch.arange(self.nodes + 1, device=rows.device)
+        steps = torch.where((current == target)[..., None], tokens == self.nodes, self.edges[current])
+        allowed = torch.cat([tokens == source[..., None], steps], 1)  # (drills, positions, tokens)
+        log_probs = log_probs.index_select(0, index[:count].flatten()).view_as(allowed)
+        right = log_probs.masked_fill(~allowed, -torch.inf).logsumexp(-1)
+        return fit - self.WEIGHT * right.mean(), outside + self.WEIGHT * (1 - right.exp().mean())

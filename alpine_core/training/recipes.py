@@ -22,13 +22,11 @@ from alpine_core.training.models import MODELS
 from alpine_core.training.objectives import sampled
 from alpine_core.training.pooled import PooledTargets
 from alpine_core.training.settings import LoopSettings
-from alpine_core.training.states import PooledStates
 
 OBJECTIVES: dict[str, Callable[..., Any]] = {
     "sampled": sampled,
     "pooled": PooledTargets,
-    "states": PooledStates,
-    "drilled": Drilled,
+    "states": Drilled,
     **methods.OBJECTIVES,
 }
 
@@ -46,7 +44,8 @@ class Recipe(LoopSettings):
     """How to train: the `LoopSettings`, and these. Each is part of a run's name, unless it is None.
 
     Attributes:
-        revision: raised whenever a change to the code alters what this recipe gives.
+        revision: raised whenever a change to the code alters what this recipe gives. An earlier one can
+            still be trained if it names another objective.
         objective: a key of `training.OBJECTIVES`.
         activation: with `tied` and `positions`, the form of the GPT; see `ModelConfig`.
         positions: None gives every position its own embedding.
@@ -113,24 +112,25 @@ PAPER = Recipe(
 )
 """The authors' model and settings."""
 
-_pooled = partial(
-    Recipe,
+FAST = Recipe(
+    name="fast",
+    revision=2,
+    objective="states",
     steps=None,
     batch=None,
+    learning_rate=0.04,
+    betas=(0.8, 0.95),
     matrix_rate=0.025,
+    momentum=0.8,
     orthogonal_steps=3,
     weight_decay=0.03,
     warmup=0.02,
     activation="relu",
     tied=False,
     positions=3,
+    embedding_scale=10.0,
 )
-
-FAST = _pooled("fast", 2, "states", learning_rate=0.04, betas=(0.8, 0.95), momentum=0.8, embedding_scale=10.0)
 """Pooled labels and Muon: the paper's accuracy in seconds."""
-
-LOGS = _pooled("logs", 1, "drilled", learning_rate=0.03)
-"""For paths that show few of the pairs."""
 
 NEXT_TOKEN = Recipe(
     name="next-token",
@@ -174,7 +174,7 @@ METHODS = {
 }
 """The ways past the transitivity limit."""
 
-RECIPES = {"fast": FAST, "paper": PAPER, "logs": LOGS, **METHODS}
+RECIPES = {"fast": FAST, "paper": PAPER, **METHODS}
 
 
 def make_trainer(
@@ -192,8 +192,9 @@ def make_trainer(
         loss: a `Criterion`, in place of the cross-entropy on the training paths. Or the class of an
             `Objective`, in place of the recipe's: it is called with `paths`, `nodes` and the device.
     """
+    present = RECIPES.get(recipe.name, recipe)
     require(
-        recipe.revision >= RECIPES.get(recipe.name, recipe).revision,
+        recipe.revision >= present.revision or recipe.objective != present.objective,
         f"this release cannot train revision {recipe.revision} of the {recipe.name} recipe",
     )
     build, criterion = OBJECTIVES[one_of("objective", recipe.objective, OBJECTIVES)], loss

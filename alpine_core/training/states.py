@@ -70,20 +70,22 @@ class PooledStates:
 
     def loss(self, model: nn.Module, indices: Tensor) -> Tensor:
         """See `Objective`."""
-        tokens, states = indices[:, : -self.STATES], indices[:, -self.STATES :]
-        labels, weights = self.labels.of(states)  # (rows, states, choices)
-        labels = torch.cat([tokens[:, :1, None].expand_as(labels[:, :1]), labels], 1)
-        weights = torch.cat([(self.labels.slots == 0).expand_as(weights[:, :1]), weights], 1)
+        tokens = indices[:, : -self.STATES]
         logits, index = logits_at(model, tokens, torch.full_like(tokens[:, 0], tokens.shape[1]))
-        index = index[:, 1:]
-
         log_probs = logits.log_softmax(-1, dtype=torch.promote_types(logits.dtype, torch.float32))
+        fit, outside = self.terms(logits, log_probs, index[:, 1:], indices)
+        strictness = self.STRICTNESS * ((self.progress - HELD).clamp(min=0) / (1 - HELD)) ** 2
+        return (fit + strictness * outside) / (1 + strictness)
+
+    def terms(self, logits: Tensor, log_probs: Tensor, index: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean cross-entropy, or `criterion`, and the mean probability outside the labels."""
+        labels, weights = self.labels.of(rows[:, -self.STATES :])  # (rows, states, choices)
+        labels = torch.cat([rows[:, :1, None].expand_as(labels[:, :1]), labels], 1)
+        weights = torch.cat([(self.labels.slots == 0).expand_as(weights[:, :1]), weights], 1)
         entries = index[..., None] * logits.shape[1] + labels
         log_probs = log_probs.flatten().gather(0, entries.flatten()).view_as(entries)
         if self.criterion is None:
             fit = -(log_probs * weights).sum(-1).mean()
         else:
             fit = label_loss(logits, index, labels, weights, self.criterion)
-        outside = 1 - (log_probs.exp() * (weights > 0)).sum(-1).mean()
-        strictness = self.STRICTNESS * ((self.progress - HELD).clamp(min=0) / (1 - HELD)) ** 2
-        return (fit + strictness * outside) / (1 + strictness)
+        return fit, 1 - (log_probs.exp() * (weights > 0)).sum(-1).mean()

@@ -178,10 +178,11 @@ viz.say(
 #
 # The main difference is the label. A training path shows *one* next node, picked at random among several good
 # ones, so much of each gradient is noise. `fast` *pools* the labels: it counts what follows each (current
-# node, target) anywhere in the training paths, and trains towards those frequencies. It sees nothing that the
-# paths do not show. But it assumes that only the current node and the target matter, which is part of what
-# the paper sets out to find. So every figure names its recipe, and `fast` runs neither confirm nor refute a
-# claim of the paper.
+# node, target) anywhere in the training paths, and trains towards those frequencies. Late in training it also
+# penalises any probability on a step that the paths never took, since one stray step spoils an answer. No
+# label of a step goes beyond the paths. But `fast` assumes that only the current node and the target matter,
+# which is part of what the paper sets out to find. So every figure names its recipe, and `fast` runs neither
+# confirm nor refute a claim of the paper.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -190,13 +191,13 @@ def described(name):
     made = book_run(dag(100, name), weights=False)
     settings = made.spec.full_recipe
     return {
-        "label": {"sampled": "the next token", "pooled": "pooled counts"}[settings.objective],
+        "label": {"sampled": "the next token", "states": "pooled counts"}[settings.objective],
         "optimiser": "Muon and AdamW" if settings.matrix_rate else "AdamW",
         "activation": settings.activation.upper().replace("RELU", "ReLU"),
         "output matrix": "the embedding" if settings.tied else "its own",
         "position embeddings": f"{settings.positions or 'one each'}",
         "steps": f"{made.provenance['steps']:,}",
-        "sequences a step": f"{made.provenance['batch']:,}",
+        "batch": f"{made.provenance['batch']:,} {'paths' if name == 'paper' else 'states'}",
         "seconds": f"{made.provenance['train_seconds']:,.0f}",
         "accuracy": f"{made.accuracy:.3f}",
     }
@@ -249,9 +250,8 @@ viz.say(
 )
 
 # %% [markdown]
-# We have all 180 cells with `fast`. But `fast` changes its loss with depth: one layer learns from scrambled
-# prefixes, and several from whole paths. Its grid shows what you will get from it, and says nothing of the
-# paper's trend in layers.
+# We have all 180 cells with `fast`. Its loss is not the paper's, so its grid shows what you will get from it,
+# and does not test the paper's trend in layers.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure 3: the grid

@@ -290,7 +290,7 @@ viz.say(
 )
 
 # %% [markdown]
-# The `fast` recipe has every cell. Its loss changes with depth, so compare its rows with care.
+# The `fast` recipe has every cell.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure 6(b) to (f): the grid by degree
