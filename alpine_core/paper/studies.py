@@ -18,6 +18,8 @@ WIDTHS = (30, 60, 120, 240, 480)
 BLOCKSWORLD_WIDTHS = (30, 60, 120)
 TOWERS = 24
 """The first states of four blocks, in which they make one stack."""
+WIDTH_STEPS = {100: 100, 500: 300}
+"""About what `fast` takes at width 120. Left open, a narrow model would train on for longer."""
 LONG_STEPS = 8_000
 PLOTTED_STEPS = 3_000
 """Where the paper's plots of Blocksworld end."""
@@ -183,7 +185,10 @@ STUDIES = {
     ),
     "width": Study(
         "`fast` at five widths on 100 and 500 nodes, and trained for longer at width 120",
-        [*(dag(n, "fast", width=d) for n in (100, 500) for d in WIDTHS), dag(500, "fast", steps=LONG_STEPS)],
+        [
+            *(dag(n, "fast", width=d, steps=steps) for n, steps in WIDTH_STEPS.items() for d in WIDTHS),
+            dag(500, "fast", steps=LONG_STEPS),
+        ],
     ),
     "grid": Study("`fast` on the cells of Figure 3 at 100 and 200 nodes", grid("fast", SIZES[:2])),
     "large-grid": Study("the same at 300 to 500 nodes", grid("fast", SIZES[2:])),

@@ -44,7 +44,7 @@ from alpine_core.paper import (
     sizes_with_weights,
     whole_grid,
 )
-from alpine_core.paper.studies import LONG_STEPS
+from alpine_core.paper.studies import LONG_STEPS, WIDTH_STEPS
 from alpine_core.words import counted
 
 RECIPES = ("paper", "fast")
@@ -314,15 +314,15 @@ viz.say(
 # Figure: accuracy against width
 longer = dag(500, "fast", steps=LONG_STEPS)
 widths = accuracy_table([spec for spec in STUDIES["width"].specs if spec != longer], "nodes", "width")
-usual_steps = book_run(dag(500, "fast"), weights=False).provenance["steps"]
 extra = accuracy_table([longer], "nodes", "width").assign(runs=f"fast, 500 nodes, {LONG_STEPS:,} steps")
 theirs = accuracy_table(STUDIES["paper-width"].specs, "width").assign(runs="paper, 500 nodes")
 points = pd.concat([theirs, widths.assign(runs="fast, " + widths["nodes"].astype(str) + " nodes"), extra])
 figure = viz.lines(with_basis(points), "width", "accuracy", by="runs", detail="basis", log_x=True)
 viz.show(
     figure.update_xaxes(tickvals=widths["width"].unique()).update_traces(marker_size=9),
-    "Accuracy against width, under each recipe: 1 layer, 1 head, one graph of each size. The lone point is "
-    f"the fast model of width 120 again, trained for {LONG_STEPS:,} steps instead of {usual_steps:,}.",
+    "Accuracy against width, under each recipe: 1 layer, 1 head, one graph of each size, and the same "
+    "steps at every width. The lone point is the fast model of width 120 again, trained for "
+    f"{LONG_STEPS:,} steps instead of {WIDTH_STEPS[500]}.",
 )
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]

@@ -50,12 +50,13 @@ def in_words(gain):
 #
 # Hard pairs, of [degree 2 or more](transitivity.py), are rare under the paper's split. So we train on a tenth
 # of the pairs, which leaves many. The labels are shuffled, so that a node's number says nothing of its place.
-# A seed fixes the graph and the data: runs with the same seed differ only in what we change.
+# A seed fixes the graph and the data. We fix the steps too, since a run that is still improving would train
+# on. So runs with the same seed differ only in what we change.
 
 
 # %%
 def on_each_graph(**idea):
-    setting = {"nodes": nodes, "train_fraction": 0.1, "shuffled": True, "width": 64}
+    setting = {"nodes": nodes, "train_fraction": 0.1, "shuffled": True, "width": 64, "steps": 200}
     return [train(**setting, **idea, seed=seed, device=device) for seed in range(graphs)]
 
 
@@ -142,6 +143,7 @@ viz.say(f"On the hard pairs, looping {in_words(hard)}. On the easy ones it {in_w
 #
 # Our idea asks only that the probability be on *some* step that was seen: $-\log(0.9 + 0.1) = 0$. A loss
 # takes the logits and the target probabilities, with one row for each label, as `cross_entropy` does.
+# It replaces the cross-entropy alone: the [late penalty on stray steps](accuracy.py) stays in both runs.
 
 
 # %%
