@@ -28,18 +28,20 @@ LOSSES = {
     ("spliced", 1, 1, 1): (3.03891, 2.6196, 2.42662),
     ("join-chain", 1, 1, 1): (2.50435, 0.67567, 0.52917),
     ("fast", 2, 1, 1): (3.05409, 2.277, 1.93886),
-    ("fast", 1, 2, 1): (3.26576, 1.30939, 0.68872),
-    ("fast", 2, 2, 1): (3.40446, 1.35447, 0.70613),
+    ("fast", 1, 2, 1): (3.20098, 1.34645, 0.64394),
+    ("fast", 2, 2, 1): (3.37421, 1.40227, 0.66546),
 }
+FAST_ELSEWHERE = {2: {"nodes": (4.77924, 2.03827, 0.92469), "blocks": (3.89024, 1.76233, 0.85011)}}
+"""The revision of `fast` -> its losses with no hints, on 100 nodes; and with drills, on three blocks."""
 FAST_WORKLOAD = {2: [(66, 150), (96, 442), (147, 775)]}
 """The revision of `fast` -> the steps and the batch for DAGs of 30, 100 and 200 nodes."""
 
 
-def fingerprint(recipe, layers):
+def fingerprint(recipe, layers, **source):
     """Eight steps reach every stage of a recipe."""
     recipe = replace(recipe, steps=8)
     shape = {"layers": layers, "width": 16} if recipe.name != "join-chain" else {}
-    trainer, _ = trainer_for(RunSpec(nodes=20, edge_prob=0.25, recipe=recipe, **shape))
+    trainer, _ = trainer_for(RunSpec(**source or {"nodes": 20, "edge_prob": 0.25}, recipe=recipe, **shape))
     losses = [float(loss) for loss in trainer]
     return losses[0], losses[4], losses[7]
 
@@ -50,6 +52,12 @@ def fingerprint(recipe, layers):
 def test_a_recipes_first_losses_belong_to_its_revision(name, layers):
     expected = LOSSES[name, layers, RECIPES[name].revision, REVISION]
     assert fingerprint(RECIPES[name], layers) == pytest.approx(expected, rel=5e-4, abs=1e-4)
+
+
+@pytest.mark.parametrize(("source", "size"), [("nodes", 100), ("blocks", 3)])
+def test_so_do_those_of_fast_on_other_data(source, size):
+    expected = FAST_ELSEWHERE[RECIPES["fast"].revision][source]
+    assert fingerprint(RECIPES["fast"], 1, **{source: size}) == pytest.approx(expected, rel=5e-4)
 
 
 def test_the_length_of_a_fast_run_belongs_to_its_revision():

@@ -22,10 +22,13 @@ SMALL = RunSpec(nodes=15, edge_prob=0.3, width=16)
 
 
 def counted(paths, nodes):
+    """The label of each state. Where the end token hides one of its two nodes, each seen step counts once."""
     counts = defaultdict(Counter)
     for path in paths:
         for here, following in zip(path, [*path[1:], nodes], strict=True):
             counts[here, path[-1]][following] += 1
+            if following != nodes:
+                counts[here, nodes][following] = counts[nodes, path[-1]][following] = 1
     return counts
 
 
@@ -36,6 +39,13 @@ def test_rows_hold_only_states_of_the_training_paths(graph):
     for source, target, *nodes in objective.draw(np.random.default_rng(0), 200)[:, : -objective.STATES]:
         assert 0 <= source < graph.nodes
         assert all((node, target) in counts for node in nodes)
+
+
+@pytest.mark.parametrize(("nodes", "thin"), [(30, True), (100, False)])
+def test_only_thin_data_gets_hints_of_both_kinds(nodes, thin):
+    objective = PooledStates(make_dataset(random_dag(nodes)).paths, nodes, CPU)
+    hidden = objective.draw(np.random.default_rng(0), 500)[:, : -objective.STATES] == nodes
+    assert (hidden[:, 1].any(), hidden[:, 2:].any()) == (thin, thin)
 
 
 @pytest.mark.parametrize("criterion", [None, torch.nn.CrossEntropyLoss()])
@@ -84,8 +94,8 @@ def test_a_drill_allows_the_source_then_any_observed_edge_or_the_end():
 
 
 def test_a_graph_whose_tested_states_are_all_unvisited_is_still_learned():
-    """Every shortest path of the Petersen graph has one step or two. Without drills it scores about 0.1."""
-    assert train(nx.petersen_graph(), progress=False).score.where("0", "1").accuracy > 0.7
+    """A shortest path of the Petersen graph has one step or two. Pooled labels alone score about 0.1."""
+    assert train(nx.petersen_graph(), progress=False).score.where("0", "1").accuracy > 0.9
 
 
 @pytest.mark.parametrize(

@@ -29,12 +29,12 @@ class Drilled(PooledStates):
         self, paths: Paths, nodes: int, device: torch.device, criterion: Criterion | None = None
     ) -> None:
         super().__init__(paths, nodes, device, criterion)
-        edges = np.zeros((nodes, nodes + 1), bool)
+        edges = np.zeros((nodes + 1, nodes + 1), bool)
         bounds, following = self.labels.bounds.cpu().numpy(), self.labels.following.cpu().numpy()
         edges[np.repeat(self.current, np.diff(bounds)), following] = True
-        edges[:, nodes] = False
+        edges[:, nodes] = edges[nodes] = False  # the end token is no node
         self.share = 0.0
-        if not Graph(tuple(map(str, range(nodes))), edges[:, :nodes]).acyclic:
+        if not Graph(tuple(map(str, range(nodes))), edges[:-1, :-1]).acyclic:
             self.share = self.SHARE * (1 - self.size / nodes**2)
             self.workload = max(self.LEAST_STEPS, self.workload[0]), self.workload[1]
             self.tails, self.edges = np.flatnonzero(edges.any(1)), torch.from_numpy(edges).to(device)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor, nn
 
 from alpine_core.data import Paths, Transitions
@@ -17,9 +18,9 @@ class Labels:
     noise, and is zero outside the observed A and R.
     """
 
-    def __init__(self, transitions: Transitions, device: torch.device) -> None:
-        counts, support = transitions.counts, np.diff(transitions.counts.indptr)
-        shares = (counts.data / np.repeat(np.diff(transitions.visit_bounds), support)).astype(np.float32)
+    def __init__(self, counts: sparse.csr_array, device: torch.device) -> None:
+        support = np.diff(counts.indptr)
+        shares = (counts.data / np.repeat(counts.sum(1), support)).astype(np.float32)
         self.bounds, self.following, self.shares = (
             torch.from_numpy(array).to(device) for array in (counts.indptr, counts.indices, shares)
         )
@@ -79,7 +80,7 @@ class PooledTargets:
         self.cumulative = np.cumsum(chances(transitions, self.POWER, self.ARRIVALS))
         state_at = np.empty_like(transitions.visits)  # for each place of `paths.nodes`
         state_at[transitions.visits] = np.repeat(np.arange(self.size, dtype=state_at.dtype), self.totals)
-        self.state_at, self.labels = torch.from_numpy(state_at).to(device), Labels(transitions, device)
+        self.state_at, self.labels = torch.from_numpy(state_at).to(device), Labels(transitions.counts, device)
 
     def draw(self, rng: np.random.Generator, batch: int) -> Ints:
         """(3, batch): a path, the length of a prefix of its sequence, and the noise that scrambles it."""

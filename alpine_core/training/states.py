@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from alpine_core.data import Paths, Transitions
 from alpine_core.data.paths import Ints
+from alpine_core.training.hints import THIN, with_hints
 from alpine_core.training.logits import logits_at
 from alpine_core.training.objectives import Criterion, label_loss
 from alpine_core.training.pooled import Labels, chances
@@ -17,7 +18,7 @@ class PooledStates:
 
     The nodes of a row are drawn separately, and make no path. The way that a path has come often gives its
     next step away, and a model that leans on this cannot start one. Every position but the first has a label,
-    so little is computed in vain at any depth. That of `s t` is `s`.
+    so little is computed in vain at any depth. That of `s t` is `s`. Thin data also gets `with_hints`.
     """
 
     STATES = 5
@@ -41,14 +42,16 @@ class PooledStates:
         transitions = Transitions.count(paths, nodes)
         self.nodes, self.size = nodes, len(transitions.current)
         self.criterion, self.replayable = criterion, criterion is None
-        self.current, self.target = transitions.current, transitions.target
-        self.labels = Labels(transitions, device)
         chance = chances(transitions, self.POWER, self.ARRIVALS)
+        states = transitions.current, transitions.target, transitions.counts, chance
+        self.current, target, counts, chance = with_hints(*states) if self.size < THIN * nodes else states
+        self.labels = Labels(counts, device)
         self.cumulative = np.cumsum(np.append(0, chance))
-        self.target_bounds = self.cumulative[np.searchsorted(self.target, np.arange(nodes + 1))]
+        self.target_bounds = self.cumulative[np.searchsorted(target, np.arange(nodes + 2))]
         self.progress = torch.zeros((), device=device)
-        self.workload = round(58 + 0.75 * self.size**0.5), min(1024, round(32 * self.size ** (1 / 3)))
-        shares, firsts = self.labels.shares.cpu().numpy(), transitions.counts.indptr[:-1]
+        steps = max(58 + 0.75 * self.size**0.5, nodes / 2)  # few states or not, each node is a token to learn
+        self.workload = round(steps), min(1024, round(32 * self.size ** (1 / 3)))
+        shares, firsts = self.labels.shares.cpu().numpy(), counts.indptr[:-1]
         entropy = np.average(np.add.reduceat(-shares * np.log(shares), firsts), weights=chance)
         least = entropy * self.STATES / (self.STATES + 1)  # the label of `s t` is certain
         self.goal = float(least + min(self.LABEL_EXCESS, self.PATH_EXCESS / paths.lengths.mean()))
@@ -65,6 +68,7 @@ class PooledStates:
         places = bounds[target] + shares * (bounds[target + 1] - bounds[target])
         states = np.searchsorted(self.cumulative, places, side="right") - 1
         current, random = self.current[states], rng.random((rows, 1)) < self.RANDOM_SOURCES
+        random |= current[:, :1] == self.nodes  # a hint hides it
         source = np.where(random, rng.integers(self.nodes, size=(rows, 1)), current[:, :1])
         return np.hstack([source, target, current, states])
 

@@ -356,7 +356,8 @@ def learned_edges(nodes, **settings):
 viz.explore(learned_edges, **viz.probes.run_controls([nodes], nodes, seed))
 
 # %% [markdown]
-# [Inside a trained model](inside.py) repeats this at every size, with the `paper` recipe.
+# [Inside a trained model](inside.py) repeats this at every size, with the `paper` recipe. That is the real
+# test, because where paths are few, as at 30 nodes, `fast` [teaches this table outright](method.md).
 #
 # ## What to take away
 #
