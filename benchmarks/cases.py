@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import networkx as nx
@@ -17,6 +17,7 @@ import torch
 
 from alpine_core import RunSpec, get_run, make_dataset, open_run, random_dag, read_graph, score
 from alpine_core.evaluation import attempt
+from alpine_core.runs.history import History
 from alpine_core.training import Trainer, make_trainer
 
 Result = dict[str, float]
@@ -61,6 +62,19 @@ def training(seed: int, device: str, graph: Callable[[], Any] | None = None, **s
     seconds, trainer = timed(lambda: _finish(make()))
     scored = score(trainer.model, data.split, seed)
     return {"seconds": seconds, "accuracy": scored.accuracy, "degrees 0, 1": scored.where("0", "1").accuracy}
+
+
+def watching(seed: int, device: str, **settings: Any) -> Result:
+    """A run's history and its scoring, and their share `of training`."""
+    spec = RunSpec(seed=seed, **settings)
+    task = spec.make_task()
+    model = spec.model_for(task.tokens, task.max_length).to(device)
+    training, trainer = timed(lambda: task.trainer(model, spec.full_recipe, seed))
+    seconds, history = timed(lambda: History(task, trainer.steps, seed))
+    for _ in chain([None], trainer):
+        seconds += timed(lambda: history.observe(model, trainer.done, trainer.steps))[0]
+    seconds += timed(lambda: task.score(model, seed))[0]
+    return {"seconds": seconds, "of training": seconds / (training + trainer.cpu_seconds)}
 
 
 def dataset(seed: int, device: str) -> Result:
@@ -145,6 +159,8 @@ GRAPHS: dict[str, Callable[[], Any]] = {
     "10 x 10 grid": partial(nx.grid_2d_graph, 10, 10),
     "60-node ring": partial(nx.cycle_graph, 60),
     "300 nodes, cyclic, p = 0.02": partial(nx.gnp_random_graph, 300, 0.02, 7, True),
+    "Petersen graph": nx.petersen_graph,
+    "1,093-node tree": partial(nx.balanced_tree, 3, 6, nx.DiGraph),
 }
 
 CASES = [
@@ -154,6 +170,9 @@ CASES = [
     Case("fast, 500 nodes", "core", partial(training, nodes=500)),
     Case("500-node data set", "core", dataset),
     Case("decode and judge 10,000 paths", "core", decoding),
+    Case("history and scoring, 100 nodes", "core", partial(watching, nodes=100)),
+    Case("the same, 60-node ring", "core", partial(watching, graph=nx.cycle_graph(60)), 1),
+    Case("the same, 100-node chain", "core", partial(watching, graph=nx.path_graph(100, nx.DiGraph)), 1),
     Case("slider to figure, 30 nodes", "core", partial(whole_run, figure=True, nodes=30), 5),
     Case("the same, p = 0.2", "core", partial(whole_run, figure=True, nodes=30, edge_prob=0.2), 5),
     Case("fast, 500 nodes, 5,000 steps", "long", partial(training, nodes=500, steps=5000), 1),
@@ -161,6 +180,7 @@ CASES = [
     *(Case(name, "graphs", partial(training, graph=graph), 1) for name, graph in GRAPHS.items()),
     Case("Blocksworld, 4 blocks", "graphs", partial(training, blocks=4), 1),
     Case("100 nodes, p = 0.5", "graphs", partial(training, nodes=100, edge_prob=0.5), 1),
+    Case("400 nodes, p = 0.006", "graphs", partial(training, nodes=400, edge_prob=0.006), 1),
     Case("300 nodes, p = 0.02", "graphs", partial(training, nodes=300, edge_prob=0.02), 1),
     Case("100 nodes, 6 layers, 6 heads", "graphs", partial(training, nodes=100, layers=6, heads=6), 1),
     Case("10 x 10 grid, 3 layers", "graphs", partial(training, graph=GRAPHS["10 x 10 grid"], layers=3), 1),
