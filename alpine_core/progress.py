@@ -11,6 +11,8 @@ from tqdm import tqdm
 
 SECONDS = 1.0
 """Between two redraws of a bar that nothing moves, and between two of any bar in a log."""
+WATCHED_SECONDS = 180
+"""So long, a log too gets each redraw of a run's training."""
 
 Item = TypeVar("Item")
 
@@ -23,8 +25,10 @@ def redraws() -> bool:
 
 
 def progress_bar(total: float, **options: Any) -> "tqdm[Any]":
-    """A bar on standard error."""
-    return tqdm(total=total, mininterval=0.1 if redraws() else SECONDS, miniters=0, **options)
+    """A bar that a terminal or a notebook redraws in place. A log gets a line for each tenth, at most."""
+    if not redraws():
+        options |= {"miniters": total / 10, "mininterval": SECONDS, "maxinterval": float("inf")}
+    return tqdm(total=total, **options)
 
 
 class TrainingBar:
@@ -37,6 +41,8 @@ class TrainingBar:
         if self.bar is None or (self.bar.n + 1, self.bar.total) != (done, total):
             self.close()
             self.bar = progress_bar(total, desc="training", initial=done - 1, unit="step", leave=False)
+        watched = redraws() or self.bar.format_dict["elapsed"] < WATCHED_SECONDS
+        self.bar.miniters = 1 if watched else total / 10
         self.bar.update()
         if done == total:
             self.close()

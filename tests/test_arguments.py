@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -26,7 +27,7 @@ from alpine_core import (
 )
 from alpine_core.cli import main
 from alpine_core.data import Dataset, Paths
-from alpine_core.progress import progress_bar
+from alpine_core.progress import TrainingBar, progress_bar
 from alpine_core.runs.record import _checksum
 from alpine_core.training import RECIPES
 
@@ -91,7 +92,7 @@ def test_settings_that_mean_the_same_name_the_same_run(odd, plain):
         ({"optimiser": "adam"}, "unknown optimiser"),
         ({"activation": "swish"}, "unknown activation"),
         ({"objective": "pool"}, "unknown objective"),
-        ({"name": "multi-token", "revision": 1}, "cannot train revision 1"),
+        ({"revision": 1}, "cannot train revision 1"),
         ({"later_rate": 0}, "later_rate must be above 0"),
         ({"momentum": 1}, "momentum must be under 1"),
         ({"embedding_scale": 0}, "embedding_scale must be above 0"),
@@ -204,3 +205,15 @@ def test_a_log_gets_few_lines_however_long_the_work(monkeypatch, capsys):
         for _ in range(1000):
             bar.update()
     assert 5 < capsys.readouterr().err.count("\r") <= 12
+
+
+def test_training_shows_in_a_log_each_second_at_first_and_then_each_tenth(monkeypatch, capsys):
+    clock, bar, lines = SimpleNamespace(now=0), TrainingBar(), []
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    monkeypatch.setattr("tqdm.std.time", lambda: clock.now)
+    for clock.now in range(1, 10_000):
+        bar(clock.now, 10_000)
+        lines.append(capsys.readouterr().err.count("\r"))
+    bar.close()
+    assert all(lines[:170])
+    assert 5 < sum(lines[200:]) <= 12
