@@ -10,11 +10,7 @@ from alpine_core.model import GPT, is_stock
 
 
 def logits_at(
-    model: Callable[[Tensor], Tensor],
-    tokens: Tensor,
-    lengths: Tensor,
-    last: bool = False,
-    most: int | None = None,
+    model: Callable[[Tensor], Tensor], tokens: Tensor, lengths: Tensor, last: bool = False
 ) -> tuple[Tensor, Tensor]:
     """`model(tokens)` as a table of logits, (rows, vocabulary), and an index into its rows.
 
@@ -24,10 +20,9 @@ def logits_at(
     Args:
         tokens: (batch, length), padded with any token.
         lengths: (batch,), the real tokens of each sequence.
-        most: a bound on their sum, with which a GPU skips most of the padding.
     """
     if is_stock(model):
-        return _fast.outputs(model, tokens, lengths, last, most)[:2]
+        return _fast.outputs(model, tokens, lengths, last)[:2]
     parts, index, rows = [], torch.zeros_like(tokens), 0
     buckets = lengths.log2().ceil()  # sequences of like length go together, so that little is padding
     for bucket in buckets.unique():
