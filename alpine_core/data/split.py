@@ -84,10 +84,8 @@ class Split:
     @classmethod
     def observe(cls, graph: Graph, paths: Paths, test_pairs: Ints) -> Split:
         """Read the observed matrices off the training paths."""
-        n, readers = (
-            graph.nodes,
-            (trained_pairs, observed_adjacency, observed_reachability, joined_in_one_path),
-        )
+        n = graph.nodes
+        readers = trained_pairs, observed_adjacency, observed_reachability, joined_in_one_path
         matrices = [np.zeros((n, n), bool) for _ in readers]
         for part in map(paths.take, tracked(paths.by_target())):
             for matrix, read in zip(matrices, readers, strict=True):

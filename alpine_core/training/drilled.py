@@ -37,6 +37,7 @@ class Drilled(PooledStates):
         if not Graph(tuple(map(str, range(nodes))), edges[:-1, :-1]).acyclic:
             self.share = self.SHARE * (1 - self.size / nodes**2)
             self.workload = max(self.LEAST_STEPS, self.workload[0]), self.workload[1]
+            self.goal += self.WEIGHT * self.excess  # the drills may fall as far short
             self.tails, self.edges = np.flatnonzero(edges.any(1)), torch.from_numpy(edges).to(device)
 
     def draw(self, rng: np.random.Generator, batch: int) -> Ints:

@@ -72,9 +72,9 @@ class Trainer:
         steps, batch = getattr(objective, "workload", None) or workload(objective.size)
         self.steps, self.batch = steps if recipe.steps is None else recipe.steps, recipe.batch or batch
         self.done, self.cpu_seconds = 0, 0.0
-        self._most_steps = MOST_GROWTH * steps if recipe.steps is None and hasattr(objective, "goal") else 0
-        self._losses: list[Tensor] = []
         self.device = next(model.parameters()).device
+        may_grow = recipe.steps is None and hasattr(objective, "goal")
+        self._losses = torch.zeros(MOST_GROWTH * steps * may_grow, device=self.device)  # of every step
         self.dtype = dtype or (matmul_dtype(self.device) if isinstance(model, GPT) else torch.float32)
         self._learner = nn.ModuleList([model, objective]) if isinstance(objective, nn.Module) else model
         self.optimiser = Optimiser(self._learner, recipe, self.dtype)
@@ -100,15 +100,15 @@ class Trainer:
                 with seeded(int(rng.integers(2**62)), self.device):
                     loss = self.step(indices)
             self.done += 1
-            if self._most_steps:
-                self._losses.append(loss)
+            if len(self._losses):
+                self._losses[self.done - 1] = loss
                 if self.done == int(HELD * self.steps) and self._trains_on():
-                    self.steps = min(self._most_steps, round(GROWTH * self.steps))
+                    self.steps = min(len(self._losses), round(GROWTH * self.steps))
             self.cpu_seconds += time.process_time() - start
             yield loss
 
     def _trains_on(self) -> bool:
-        before, now = (float(part.mean()) for part in torch.stack(self._losses).tensor_split(4)[2:])
+        before, now = (float(part.mean()) for part in self._losses[: self.done].tensor_split(4)[2:])
         return self.objective.goal < now < FALLING * before  # type: ignore[attr-defined]
 
     def step(self, indices: Tensor) -> Tensor:
@@ -127,15 +127,15 @@ class Trainer:
     def state(self) -> dict[str, Tensor]:
         """All that `restore` needs, as named tensors."""
         state = {f"model/{name}": tensor for name, tensor in self._learner.state_dict().items()}
-        if self._losses:
-            state |= {"losses": torch.stack(self._losses), "steps": torch.tensor(self.steps)}
+        if len(self._losses):
+            state |= {"losses": self._losses, "steps": torch.tensor(self.steps)}
         return state | self.optimiser.state | {"done": torch.tensor(self.done)}
 
     def restore(self, state: dict[str, Tensor]) -> None:
         """Go on from a `state`."""
         self.done = int(state["done"])
         if "losses" in state:
-            self.steps, self._losses = int(state["steps"]), list(state["losses"].to(self.device))
+            self.steps, self._losses = int(state["steps"]), state["losses"].to(self.device, copy=True)
         self._learner.load_state_dict({name: state[f"model/{name}"] for name in self._learner.state_dict()})
         for name in self.optimiser.state.keys() & state.keys():
             self.optimiser.state[name].copy_(state[name])

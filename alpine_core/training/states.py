@@ -53,8 +53,8 @@ class PooledStates:
         self.workload = round(steps), min(1024, round(32 * self.size ** (1 / 3)))
         shares, firsts = self.labels.shares.cpu().numpy(), counts.indptr[:-1]
         entropy = np.average(np.add.reduceat(-shares * np.log(shares), firsts), weights=chance)
-        least = entropy * self.STATES / (self.STATES + 1)  # the label of `s t` is certain
-        self.goal = float(least + min(self.LABEL_EXCESS, self.PATH_EXCESS / paths.lengths.mean()))
+        self.excess = min(self.LABEL_EXCESS, self.PATH_EXCESS / paths.lengths.mean())
+        self.goal = float(entropy * self.STATES / (self.STATES + 1) + self.excess)  # `s t` has no entropy
 
     def draw(self, rng: np.random.Generator, batch: int) -> Ints:
         """(rows, 2 + 2 `STATES`), for `batch` states: a row's tokens, and then the numbers of its states."""
