@@ -159,6 +159,8 @@ GRAPHS: dict[str, Callable[[], Any]] = {
     "10 x 10 grid": partial(nx.grid_2d_graph, 10, 10),
     "60-node ring": partial(nx.cycle_graph, 60),
     "300 nodes, cyclic, p = 0.02": partial(nx.gnp_random_graph, 300, 0.02, 7, True),
+    "lollipop, 200 and 100 nodes": partial(nx.lollipop_graph, 200, 100),
+    "400-node chain with jumps": lambda: nx.DiGraph([(i, i + k) for i in range(397) for k in (1, 2, 3)]),
     "Petersen graph": nx.petersen_graph,
     "1,093-node tree": partial(nx.balanced_tree, 3, 6, nx.DiGraph),
 }

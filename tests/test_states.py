@@ -50,15 +50,18 @@ def test_only_thin_data_gets_hints_of_both_kinds(nodes, thin):
 
 @pytest.mark.parametrize("criterion", [None, torch.nn.CrossEntropyLoss()])
 @pytest.mark.parametrize(("layers", "progress", "strictness"), [(1, 0.4, 0), (1, 0.7, 12.5), (2, 1.0, 50)])
+@pytest.mark.parametrize("long", [False, True])
 def test_the_loss_is_cross_entropy_and_then_the_mass_outside_the_counts(
-    layers, progress, strictness, criterion
+    layers, progress, strictness, criterion, long
 ):
     data = make_dataset(random_dag(15, 0.3))
     model, counts = replace(SMALL, layers=layers).make_model(15, 15).double(), counted(data.paths, 15)
     objective = PooledStates(data.paths, 15, CPU, criterion)
     objective.progress.fill_(progress)
+    if long:
+        objective.longest, objective.LONG_SHARE = 30, 1
     indices, losses = torch.from_numpy(objective.draw(np.random.default_rng(0), 60)), []
-    tokens = indices[:, : -objective.STATES]
+    tokens = indices[:, : -15 if long else -objective.STATES]
     for (source, target, *nodes), probs in zip(
         tokens.tolist(), reference.logits(model, tokens).softmax(-1), strict=True
     ):
@@ -76,12 +79,22 @@ def test_a_dag_is_not_drilled():
     assert np.array_equal(*rows)
 
 
-def test_a_drill_allows_the_source_then_any_observed_edge_or_the_end():
+@pytest.mark.parametrize(("nodes", "lengths"), [(20, {5}), (40, {5, 39})])
+def test_where_paths_are_long_some_rows_are_too(nodes, lengths):
+    objective = PooledStates(make_dataset(nx.path_graph(nodes, nx.DiGraph), 0.9).paths, nodes, CPU)
+    widths = {objective.draw(np.random.default_rng(step), 400).shape[1] for step in range(30)}
+    assert {width // 2 - 1 for width in widths} == lengths
+    assert objective.replayable == (len(lengths) == 1)
+
+
+@pytest.mark.parametrize("length", [5, 30])
+def test_a_drill_allows_the_source_then_any_observed_edge_or_the_end(length):
     data = make_dataset(nx.petersen_graph())
     model, objective = SMALL.make_model(10, 7).double(), Drilled(data.paths, 10, CPU)
-    rows = torch.from_numpy(objective.draw(np.random.default_rng(0), 400))
+    objective.longest, objective.LONG_SHARE = length, 1
+    rows = torch.from_numpy(objective.draw(np.random.default_rng(0), 80 * length))
     count, losses, seen = int(objective.share * len(rows)), [], set()
-    drills = rows[:count, : -objective.STATES]
+    drills = rows[:count, :-length]
     for (source, target, *nodes), probs in zip(
         drills.tolist(), reference.logits(model, drills).softmax(-1), strict=True
     ):

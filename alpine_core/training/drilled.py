@@ -46,9 +46,9 @@ class Drilled(PooledStates):
         if count := int(self.share * len(rows)):
             rng.shuffle(rows)
             rows[:count, :2] = rng.integers(self.nodes, size=(count, 2))
-            current = rng.choice(self.tails, (count, self.STATES))
+            current = rng.choice(self.tails, (count, length := rows.shape[1] // 2 - 1))
             arrived = rng.random(current.shape) < self.ARRIVED
-            rows[:count, 2 : -self.STATES] = np.where(arrived, rows[:count, 1:2], current)
+            rows[:count, 2:-length] = np.where(arrived, rows[:count, 1:2], current)
         return rows
 
     def terms(self, logits: Tensor, log_probs: Tensor, index: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -57,7 +57,7 @@ class Drilled(PooledStates):
         fit, outside = super().terms(logits, log_probs, index[count:], rows[count:])
         if not count:
             return fit, outside
-        source, target, current = rows[:count, :1], rows[:count, 1:2], rows[:count, 2 : -self.STATES]
+        source, target, current = rows[:count, :1], rows[:count, 1:2], rows[:count, 2 : index.shape[1] + 1]
         tokens = torch.arange(self.nodes + 1, device=rows.device)
         steps = torch.where((current == target)[..., None], tokens == self.nodes, self.edges[current])
         allowed = torch.cat([tokens == source[..., None], steps], 1)  # (drills, positions, tokens)

@@ -23,6 +23,11 @@ class PooledStates:
 
     STATES = 5
     """In a row."""
+    LONG, LONG_SHARE = 24, 0.25
+    """If a path has more steps than this, this share of the batches has rows as long.
+
+    Otherwise attention to the target thins out over more nodes than it ever met in training.
+    """
     ARRIVALS, POWER = 0.1, 0.5
     """See `chances`."""
     RANDOM_SOURCES = 0.2
@@ -41,7 +46,8 @@ class PooledStates:
     ) -> None:
         transitions = Transitions.count(paths, nodes)
         self.nodes, self.size = nodes, len(transitions.current)
-        self.criterion, self.replayable = criterion, criterion is None
+        self.criterion, self.longest = criterion, paths.longest
+        self.replayable = criterion is None and self.longest <= self.LONG
         chance = chances(transitions, self.POWER, self.ARRIVALS)
         states = transitions.current, transitions.target, transitions.counts, chance
         self.current, target, counts, chance = with_hints(*states) if self.size < THIN * nodes else states
@@ -57,14 +63,16 @@ class PooledStates:
         self.goal = float(entropy * self.STATES / (self.STATES + 1) + self.excess)  # `s t` has no entropy
 
     def draw(self, rng: np.random.Generator, batch: int) -> Ints:
-        """(rows, 2 + 2 `STATES`), for `batch` states: a row's tokens, and then the numbers of its states."""
+        """(rows, 2 + 2 × length), for `batch` states: a row's tokens, and then the numbers of its states."""
 
         def spread(*shape: int) -> np.ndarray:  # from 0 to 1, evenly along the last axis, for less noise
             return (np.arange(shape[-1]) + rng.random(shape)) / shape[-1]
 
-        rows, bounds = -(-batch // self.STATES), self.target_bounds
+        long = self.longest > self.LONG and rng.random() < self.LONG_SHARE
+        length = min(self.longest, -(-batch // 4)) if long else self.STATES
+        rows, bounds = -(-batch // length), self.target_bounds
         target = np.searchsorted(bounds, spread(rows) * bounds[-1], side="right")[:, None] - 1
-        shares = rng.permuted(spread(rows, self.STATES), axis=1)
+        shares = rng.permuted(spread(rows, length), axis=1)
         places = bounds[target] + shares * (bounds[target + 1] - bounds[target])
         states = np.searchsorted(self.cumulative, places, side="right") - 1
         current, random = self.current[states], rng.random((rows, 1)) < self.RANDOM_SOURCES
@@ -74,7 +82,7 @@ class PooledStates:
 
     def loss(self, model: nn.Module, indices: Tensor) -> Tensor:
         """See `Objective`."""
-        tokens = indices[:, : -self.STATES]
+        tokens = indices[:, : indices.shape[1] // 2 + 1]
         logits, index = logits_at(model, tokens, torch.full_like(tokens[:, 0], tokens.shape[1]))
         log_probs = logits.log_softmax(-1, dtype=torch.promote_types(logits.dtype, torch.float32))
         fit, outside = self.terms(logits, log_probs, index[:, 1:], indices)
@@ -83,7 +91,7 @@ class PooledStates:
 
     def terms(self, logits: Tensor, log_probs: Tensor, index: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
         """The mean cross-entropy, or `criterion`, and the mean probability outside the labels."""
-        labels, weights = self.labels.of(rows[:, -self.STATES :])  # (rows, states, choices)
+        labels, weights = self.labels.of(rows[:, index.shape[1] + 1 :])  # (rows, states, choices)
         labels = torch.cat([rows[:, :1, None].expand_as(labels[:, :1]), labels], 1)
         weights = torch.cat([(self.labels.slots == 0).expand_as(weights[:, :1]), weights], 1)
         entries = index[..., None] * logits.shape[1] + labels
