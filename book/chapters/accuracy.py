@@ -297,7 +297,7 @@ gains = [table.loc[3:].mean(axis=None) - table.loc[:2].mean(axis=None) for table
 viz.say(
     f"With the `{whole}` recipe, the number of heads moves mean accuracy by at most {by_heads:.3f} at any "
     f"size, and the number of layers by at most {by_layers:.3f}. Going from 1 or 2 layers to 3 or more "
-    f"changes it by {listed(gains, '+.3f')}, from the smallest graph to the largest."
+    f"changes it by {listed(gains, '+z.3f')}, from the smallest graph to the largest."
 )
 
 # %% [markdown]

@@ -56,8 +56,9 @@ def in_words(gain):
 
 # %%
 def on_each_graph(**idea):
-    setting = {"nodes": nodes, "train_fraction": 0.1, "shuffled": True, "width": 64, "steps": 200}
-    return [train(**setting, **idea, seed=seed, device=device) for seed in range(graphs)]
+    data = {"nodes": nodes, "train_fraction": 0.1, "shuffled": True}
+    setting = {"width": 64, "steps": 200, "device": device}
+    return [train(**data, **setting, **idea, seed=seed) for seed in range(graphs)]
 
 
 gpt = on_each_graph()
@@ -130,9 +131,9 @@ easy, hard = paired_table(scores(once), scores(looped)).itertuples()
 viz.say(f"On the hard pairs, looping {in_words(hard)}. On the easy ones it {in_words(easy)}.")
 
 # %% [markdown]
-# There is a reason to expect little. Attention joins what is in its *context*, and here the context holds
-# only one path. The graph is in the weights, and the loss still rewards no step that training has not
-# shown. So try the loss.
+# With or without loops, the hard pairs stay far below the easy ones. Attention joins what is in its
+# *context*, and here the context holds only one path. The graph is in the weights, and the loss still rewards
+# no step that training has not shown. So try the loss.
 #
 # ## A loss of your own
 #
