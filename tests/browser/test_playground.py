@@ -214,7 +214,7 @@ def test_keyboard_and_awkward_names_on_a_phone(show, ring_run):
 
 
 def test_blocks_are_moved_by_hand_and_by_the_model(show):
-    run = train(blocks=3, width=32, steps=60, paths=2000, progress=False)
+    run = train(blocks=3, width=32, paths=2000, progress=False)
     figure = show(blocks_playground(run), "?blocks.from=abc&blocks.to=a|b|c&blocks.temperature=0")
     for name in ("Start: lift a", "Start: put a on the table", "Goal: lift c", "Goal: put c on a"):
         figure.get_by_role("button", name=name).first.press("Enter")
